@@ -1,12 +1,16 @@
 """Model parameters, and the unit cube in which optimisers search for them."""
 
 from collections.abc import Mapping
+from functools import cached_property
 
 import numpy as np
 from attrs import evolve, frozen
 
-from hydrofw.contracts.arrays import Floats
+from hydrofw.contracts.arrays import Bools, Floats
 from hydrofw.contracts.errors import Problems, suggest
+
+TAILS = 4
+"""The degrees of freedom of the priors. Student's heavy tails let a record overrule one for an unusual basin."""
 
 Setting = float | tuple[float, float]
 """What a user may say of a parameter: a fixed value, or a range to search."""
@@ -27,6 +31,10 @@ class Parameter:
     """Whether it is searched on a logarithmic scale."""
     limits: tuple[float, float] = (-np.inf, np.inf)
     """The values for which the equations hold, and within which a user may move the range."""
+    spread: float | None = None
+    """How far from the default it lies in most basins, as a share of the range. Without it, all values are alike."""
+    neutral: float | None = None
+    """The value at which it does nothing, which it takes in a fit that was stored before the model had it."""
 
     @property
     def free(self) -> bool:
@@ -37,12 +45,12 @@ class Parameter:
 
     def set(self, setting: Setting) -> "Parameter":
         low, high = setting if isinstance(setting, tuple) else (setting, setting)
-        return evolve(self, range=(low, high), default=min(max(self.default, low), high), log=self.log and low > 0)
+        default = min(max(self.default, low), high)
+        return evolve(self, range=(low, high), default=default, log=self.log and low > 0, spread=None)
 
     def at(self, position: Floats) -> Floats:
         """The values at positions from 0 to 1 along the range."""
-        low, high = self.range
-        return np.clip(low * (high / low) ** position if self.log else low + (high - low) * position, low, high)
+        return _along(position, *self.range, self.log)
 
     def position(self, value: float) -> float:
         """The inverse of `at`, for a free parameter."""
@@ -56,7 +64,7 @@ class Space:
 
     parameters: tuple[Parameter, ...]
 
-    @property
+    @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(parameter.name for parameter in self.parameters)
 
@@ -70,9 +78,34 @@ class Space:
 
     def members(self, points: Floats) -> Floats:
         """From [member, free parameter] in the unit cube to [member, parameter]."""
-        positions = iter(points.T)
-        columns = [p.at(next(positions)) if p.free else np.full(len(points), p.default) for p in self.parameters]
-        return np.array(columns, dtype=np.float64).reshape(-1, len(points)).T
+        default, low, high, log = self._table
+        members, free = np.tile(default, (len(points), 1)), low < high
+        members[:, free] = _along(points, low[free], high[free], log[free] > 0)
+        return members
+
+    @cached_property
+    def _table(self) -> Floats:
+        return np.reshape([(each.default, *each.range, each.log) for each in self.parameters], (-1, 4)).T.astype(float)
+
+    def surprise(self, points: Floats) -> Floats:
+        """[point] of the unit cube: −2·log of its prior density over that of the defaults."""
+        usual, spread = self._priors
+        return np.asarray((TAILS + 1) * np.log1p(((points - usual) / spread) ** 2 / TAILS).sum(axis=1))
+
+    @cached_property
+    def _priors(self) -> Floats:
+        return np.reshape([(each.position(each.default), each.spread or np.inf) for each in self.free], (-1, 2)).T
+
+    def expecting(self, usual: Mapping[str, tuple[float, float]]) -> "Space":
+        """The space with a default and a spread for some of its free parameters. A spread of 0 fixes one."""
+
+        def expected(parameter: Parameter) -> Parameter:
+            if parameter.name not in usual or not parameter.free:
+                return parameter
+            default, spread = usual[parameter.name]
+            return evolve(parameter, default=default, spread=spread) if spread else parameter.fixed(default)
+
+        return Space(tuple(map(expected, self.parameters)))
 
     def values(self, member: Floats) -> dict[str, float]:
         return dict(zip(self.names, member.tolist(), strict=True))
@@ -93,3 +126,8 @@ class Space:
                 )
         problems.raise_any()
         return Space(tuple(parameters.values()))
+
+
+def _along(position: Floats, low: Floats | float, high: Floats | float, log: Bools | bool) -> Floats:
+    ratio = np.where(log, high, 1) / np.where(log, low, 1)
+    return np.clip(np.where(log, low * ratio**position, low + (high - low) * position), low, high)

@@ -38,8 +38,14 @@ class Calibration:
     """How process models are calibrated."""
 
     optimiser: Optimiser = option("The search method.", implied="sceua")
-    objectives: tuple[Objective, ...] = option("Several need weights, or a Pareto method.", implied=["nse"])
+    objectives: tuple[Objective, ...] = option(
+        "Several need weights, or a Pareto method.",
+        implied=[{"use": "nse", "weight": 0.8}, {"use": "log_nse", "weight": 0.2}],
+    )
     evaluations: int = option("The most model runs; 0 runs the given parameters.", 5000, minimum=0, maximum=2_000_000)
+    prior: float = option(
+        "How strongly a short record is held to the parameters' usual values; 0 for not at all.", 1.0, minimum=0
+    )
 
     def __attrs_post_init__(self) -> None:
         labels = [objective.label for objective in self.objectives]

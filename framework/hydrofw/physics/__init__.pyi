@@ -7,6 +7,7 @@ from .evaporation import hargreaves as hargreaves
 from .evaporation import monthly_heat as monthly_heat
 from .evaporation import oudin as oudin
 from .evaporation import thornthwaite as thornthwaite
+from .options import SurfaceOptions as SurfaceOptions
 from .parameters import FRACTION as FRACTION
 from .parameters import NOT_NEGATIVE as NOT_NEGATIVE
 from .parameters import POSITIVE as POSITIVE
@@ -20,7 +21,6 @@ from .surface import LAI as LAI
 from .surface import Ground as Ground
 from .surface import Surface as Surface
 from .surface import Timeline as Timeline
-from .surface import Totals as Totals
 from .surface import close_day as close_day
 from .surface import open_day as open_day
 from .surface import recording as recording

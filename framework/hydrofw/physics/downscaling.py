@@ -1,18 +1,19 @@
 """Bringing one forcing to the surface units, in the form that kernels read."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 from attrs import frozen
 
-from hydrofw.contracts.arrays import Days, Floats
+from hydrofw.contracts.arrays import Days, Floats, Ints
 from hydrofw.contracts.forcing import Forcing
 from hydrofw.contracts.period import day_of_year, month_of_year
 from hydrofw.physics.parameters import MONTHS
 from hydrofw.physics.retreat import retreat_table
-from hydrofw.physics.surface import Constants, Ground, Timeline
+from hydrofw.physics.surface import GO_ON, Constants, Ground, Timeline
+from hydrofw.physics.touring import Tour
 from hydrofw.physics.units import Units
 from hydrofw.physics.years import balance_year
 
@@ -31,23 +32,20 @@ class Downscaling:
     forcing: Forcing
 
     def timeline(self, rows: slice) -> Timeline:
-        weather = self._spread({name: self.forcing[name].values[rows] for name in self._weights}, np.float64)
-        return Timeline(weather, *(each[rows] for each in self._calendar))
+        return self._timeline({name: self.forcing[name].values[rows] for name in self._weights}, rows)
 
     @cached_property
     def whole(self) -> Timeline:
         """All days in float32, kept for the many batches of a calibration."""
-        weather = self._spread({name: self.forcing[name].values for name in self._weights}, np.float32)
-        return Timeline(weather, *(each[: len(weather)] for each in self._calendar))
+        values = {name: self.forcing[name].values for name in self._weights}
+        return self._timeline(values, slice(len(self.forcing.days)), np.float32)
 
-    def futures(self, first: int, values: Mapping[str, Floats]) -> Iterator[Timeline]:
-        """A timeline from day `first` for each trace of [trace, lead, source] values."""
-        weather = self._spread(values, np.float64)
-        calendar = [each[first : first + weather.shape[1]] for each in self._calendar]
-        return (Timeline(trace, *calendar) for trace in weather)
+    def along(self, tour: Tour, steps: slice) -> Timeline:
+        values = {name: tour.weather[name][tour.source[steps]] for name in self._weights}
+        return self._timeline(values, tour.day[steps])._replace(turn=tour.turn[steps])
 
     def ground(self, precision: type) -> Ground:
-        return Ground(*(each.astype(precision if each.dtype.kind == "f" else each.dtype) for each in self._ground))
+        return self._grounds[precision]
 
     def constants(self, values: Mapping[str, Floats]) -> Constants:
         """From each parameter's [member] values."""
@@ -65,11 +63,15 @@ class Downscaling:
         return {name: self.units.weights(self.forcing[name]) for name in names}
 
     @cached_property
-    def _ground(self) -> Ground:
+    def _grounds(self) -> dict[type, Ground]:
         units = self.units
         rise = units.elevation - self._source_elevation("temperature")
         clean, debris = units.cover[:, -1], units.cover[:, -2]
-        return Ground(units.area, units.subbasin, units.below, rise, clean, debris, units.ice, retreat_table(units))
+        arrays = units.area, units.subbasin, units.below, rise, clean, debris, units.ice, retreat_table(units)
+        return {
+            precision: Ground(*(each.astype(precision if each.dtype.kind == "f" else each.dtype) for each in arrays))
+            for precision in (np.float32, np.float64)
+        }
 
     @cached_property
     def _calendar(self) -> tuple[Any, ...]:
@@ -83,9 +85,9 @@ class Downscaling:
     def _source_elevation(self, name: str) -> Floats:
         return self._weights[name] @ self.forcing[name].elevation
 
-    def _spread(self, values: Mapping[str, Floats], precision: type) -> Floats:
-        """From [..., source] for each variable to [..., unit, variable]."""
-        weather: Floats = np.empty((*values["pet"].shape[:-1], len(self.units), len(self._weights)), dtype=precision)
+    def _timeline(self, values: Mapping[str, Floats], days: slice | Ints, precision: type = np.float64) -> Timeline:
+        """From [day, source] for each variable."""
+        weather: Floats = np.empty((len(values["pet"]), len(self.units), len(self._weights)), dtype=precision)
         for at, (name, weights) in enumerate(self._weights.items()):
-            weather[..., at] = values[name] @ weights.T
-        return weather
+            weather[..., at] = np.dot(values[name], weights.T)
+        return Timeline(weather, *(each[days] for each in self._calendar), np.full(len(weather), GO_ON))

@@ -3,14 +3,15 @@
 import os
 from collections.abc import Collection, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, reduce
+from itertools import accumulate, islice
 from typing import Any, NamedTuple, Protocol
 
 import numba
 import numpy as np
 from attrs import frozen
 
-from hydrofw.contracts.arrays import Floats
+from hydrofw.contracts.arrays import Floats, Ints
 from hydrofw.contracts.flows import Balance, Flows, Simulation, State
 from hydrofw.contracts.forcing import Forcing
 from hydrofw.contracts.learning import Outlook
@@ -19,10 +20,11 @@ from hydrofw.physics.downscaling import Downscaling, cut
 from hydrofw.physics.parameters import NEUTRAL
 from hydrofw.physics.simd import WIDTH
 from hydrofw.physics.surface import Ground, Pack, Record, Surface, Timeline, Totals, Water
+from hydrofw.physics.touring import tour_of
 from hydrofw.physics.units import ICE_DENSITY, Units
 
 SPIN_UP_DAYS = 365
-UNIT_DAYS_AT_ONCE = 4_000_000
+UNIT_DAYS_AT_ONCE = 1_000_000
 
 
 class Runoff(Protocol):
@@ -41,8 +43,8 @@ class Runoff(Protocol):
     def empty(self, values: Mapping[str, Floats]) -> Any:
         """The stores before any rain."""
 
-    def settle(self, constants: Any, stores: Any, totals: Totals) -> None:
-        """After a year of spin-up, whose daily means are given, move the slow stores near equilibrium."""
+    def settle(self, constants: Any, stores: Any) -> None:
+        """After a year of spin-up, move the slow stores near equilibrium."""
 
     def advance(
         self, timeline: Timeline, ground: Ground, surface: Surface, constants: Any, stores: Any, flows: Floats
@@ -83,7 +85,7 @@ class Engine:
         members = self._start_one(values, downscaling, state)
         first = {name: array[..., 0].copy() for name, array in members.arrays.items()}
         flows, record = self._flows(members, days), self._record(members, days)
-        for rows in self._blocks(0, days):
+        for rows in self._blocks(days):
             self._advance(members, downscaling.timeline(rows), flows[rows], cut(record, rows))
         last = {name: array[..., 0] for name, array in members.arrays.items()}
         before, after = self._storage(members, first), self._storage(members, last)
@@ -106,35 +108,33 @@ class Engine:
     def outputs(self, members: Floats, forcing: Forcing, wanted: Collection[str]) -> Mapping[str, Floats]:
         downscaling, series = self._downscaling(forcing), set(wanted) - {"discharge"}
         timeline, days = downscaling.whole, len(forcing.days)
+        discharge = np.empty((len(members), days, len(self.units.basin.gauges)), np.float32)
 
         def run(first: int) -> dict[str, Floats]:
-            group = members[np.minimum(np.arange(first, first + WIDTH), len(members) - 1)]
+            group = members.take(np.arange(first, first + WIDTH), axis=0, mode="clip")
             running = self._start(dict(zip(self.space.names, group.T, strict=True)), downscaling, None, np.float32)
             flows, record = self._flows(running, days), self._record(running, days if series else 0)
             self._advance(running, timeline, flows, record)
-            found = {name: each.T for name, each in self._series(record).items() if name in series}
-            return found | {"discharge": np.einsum("dgcm->mdg", flows)}
+            own = discharge[first : first + WIDTH]
+            own[:] = reduce(np.add, flows.transpose(2, 0, 1, 3)).transpose(2, 0, 1)[: len(own)]
+            return self._series(record) if series else {}
 
         groups = list(_threads(os.getpid()).map(run, range(0, len(members), WIDTH)))
-        return {name: np.concatenate([group[name] for group in groups])[: len(members)] for name in groups[0]}
+        found = {name: np.hstack([each[name] for each in groups]).T[: len(members)] for name in series & {*groups[0]}}
+        return found | {"discharge": discharge}
 
     def branches(self, values: Mapping[str, float], forcing: Forcing, state: State | None, outlook: Outlook) -> Flows:
-        downscaling = self._downscaling(forcing)
-        members = self._start_one(values, downscaling, state)
-        arrays, traces, horizon = list(members.arrays.values()), len(outlook.weather["pet"]), outlook.horizon
-        ahead = self._flows(members, traces * len(outlook.issues) * horizon)
-        ahead = ahead.reshape(traces, -1, horizon, *ahead.shape[1:])
-        reached = 0
-        for position, issue in enumerate(outlook.issues.tolist()):
-            for rows in self._blocks(reached, issue + 1):
-                self._advance(members, downscaling.timeline(rows), self._flows(members, rows.stop - rows.start))
-            reached, saved = issue + 1, [array.copy() for array in arrays]
-            futures = downscaling.futures(reached, {name: each[:, position] for name, each in outlook.weather.items()})
-            for trace, future in enumerate(futures):
-                self._advance(members, future, ahead[trace, position])
-                for array, kept in zip(arrays, saved, strict=True):
-                    array[...] = kept
-        return Flows(*self._parts(ahead[..., 0]))
+        downscaling, count = self._downscaling(forcing), len(outlook.weather["pet"])
+
+        def run(traces: Ints) -> Floats:
+            members, tour = self._start_one(values, downscaling, state), tour_of(forcing, outlook, traces)
+            flows = self._flows(members, len(tour.day))
+            for steps in self._blocks(len(tour.day)):
+                self._advance(members, downscaling.along(tour, steps), flows[steps])
+            return flows[tour.ahead, ..., 0]
+
+        shares = np.array_split(np.arange(count), min(count, numba.config.NUMBA_NUM_THREADS))
+        return Flows(*self._parts(np.concatenate(list(_threads(os.getpid()).map(run, shares)))))
 
     def warm_up(self, forcing: Forcing) -> None:
         """Compile or load the batched kernel, so that a calibration's time and its estimate are its own."""
@@ -154,14 +154,14 @@ class Engine:
         width = WIDTH if precision is np.float32 else 1
         values = {name: np.full(width, value) for name, value in NEUTRAL.items() if name not in given} | dict(given)
 
-        def cast(arrays: Any) -> Any:
-            return type(arrays)(*(np.array(each, dtype=precision, order="C") for each in arrays))
-
         def zeros(kind: Any) -> Any:
             return kind(*np.zeros((len(kind._fields), len(self.units), width), dtype=precision))
 
-        pack, gauges = zeros(Pack), len(self.units.basin.gauges)
-        pack.ice[:], pack.extent[:] = self.units.ice[:, None], 1
+        def cast(arrays: Any) -> Any:
+            return type(arrays)(*(np.array(each, dtype=precision, order="C") for each in arrays))
+
+        memory, pack, stores = _in_one_array(precision, zeros(Pack), self.runoff.empty(values))
+        pack.ice[:], pack.extent[:], gauges = self.units.ice[:, None], 1, len(self.units.basin.gauges)
         surface = Surface(
             cast(downscaling.constants(values)),
             pack,
@@ -169,30 +169,29 @@ class Engine:
             zeros(Totals),
             _blank_record(0, gauges, width, precision),
             np.zeros((gauges, 2, width), dtype=precision),
+            memory,
         )
-        ground = downscaling.ground(precision)
-        members = Members(ground, surface, cast(self.runoff.constants(values)), cast(self.runoff.empty(values)))
+        members = Members(downscaling.ground(precision), surface, cast(self.runoff.constants(values)), stores)
         if state is not None:
             for name, array in members.arrays.items():
                 array[..., 0] = state[name]
         elif self.spin_up and len(downscaling.forcing.days) >= SPIN_UP_DAYS:
-            year = (
-                cut(downscaling.whole, slice(SPIN_UP_DAYS)) if width > 1 else downscaling.timeline(slice(SPIN_UP_DAYS))
+            rows = slice(SPIN_UP_DAYS)
+            year = cut(downscaling.whole, rows) if width > 1 else downscaling.timeline(rows)
+            self._advance(
+                members, year._replace(evolving=np.zeros(SPIN_UP_DAYS, bool)), self._flows(members, rows.stop)
             )
-            year = year._replace(evolving=np.zeros(SPIN_UP_DAYS, dtype=bool))
-            self._advance(members, year, self._flows(members, SPIN_UP_DAYS), self._record(members, SPIN_UP_DAYS))
-            self.runoff.settle(members.constants, members.stores, Totals(*(t / SPIN_UP_DAYS for t in surface.totals)))
-            for array in (pack.ice_gain, *surface.totals):
-                array[:] = 0
+            self.runoff.settle(members.constants, members.stores)
+            pack.ice_gain[:] = 0
         return members
 
     def _advance(self, members: Members, timeline: Timeline, flows: Floats, record: Record | None = None) -> None:
         surface = members.surface if record is None else members.surface._replace(record=record)
         self.runoff.advance(timeline, members.ground, surface, members.constants, members.stores, flows)
 
-    def _blocks(self, start: int, stop: int) -> Iterator[slice]:
+    def _blocks(self, days: int) -> Iterator[slice]:
         step = max(UNIT_DAYS_AT_ONCE // len(self.units), 1)
-        return (slice(first, min(first + step, stop)) for first in range(start, stop, step))
+        return (slice(first, min(first + step, days)) for first in range(0, days, step))
 
     def _flows(self, members: Members, days: int) -> Floats:
         like = members.surface.pack.snow
@@ -225,6 +224,15 @@ class Engine:
         }
         above = {name: self.units.to_gauges(depth) for name, depth in depths.items()}
         return {**above, **self.runoff.storage(self._stores(members, state))}
+
+
+def _in_one_array(precision: type, *groups: Any) -> tuple[Any, ...]:
+    """A `Surface.state`, and then the NamedTuples again, their arrays now being views of its first half."""
+    arrays = [array for group in groups for array in group]
+    flat, ends = np.concatenate(arrays, axis=None, dtype=precision), accumulate(array.size for array in arrays)
+    memory = np.array([flat, flat])
+    views = (memory[0, end - array.size : end].reshape(array.shape) for array, end in zip(arrays, ends, strict=True))
+    return memory.reshape(2, -1, arrays[0].shape[-1]), *(type(each)(*islice(views, len(each))) for each in groups)
 
 
 def _blank_record(days: int, gauges: int, width: int, precision: Any) -> Record:

@@ -12,7 +12,7 @@ MELT = "mm/°C/d"
 # fmt: off
 LAPSE_RATE = Parameter("lapse_rate", 0.006, (0.004, 0.008), "°C/m", "Cooling with height", "Γ", limits=(-0.01, 0.015))
 WEATHER = (
-    Parameter("precipitation_correction", 1, (0.5, 2), "", "Factor on all precipitation", "c_P", True, POSITIVE),
+    Parameter("precipitation_correction", 1, (0.5, 3), "", "Factor on all precipitation", "c_P", True, POSITIVE),
     Parameter("precipitation_gradient", 0, (-0.02, 0.1), "1/100 m", "Relative gain with height", "g_P", limits=(-1, 1)),
     Parameter("precipitation_top", 9000, (9000, 9000), "m", "Height above which the gain stops", "z_top"),
     Parameter("snow_threshold", 1, (-1, 3), "°C", "Temperature that parts snow from rain", "T_c"),
@@ -20,25 +20,62 @@ WEATHER = (
     Parameter("snow_ceiling", 2000, (2000, 2000), "mm", "Old snow beyond it slides or turns to ice", limits=POSITIVE),
 )
 INTERCEPTION = Parameter("interception", 0, (0, 3), "mm/d", "Daily loss of precipitation", "I_max", limits=NOT_NEGATIVE)
-CLEAN_ICE = Parameter("ice_melt_factor", 7, (3, 14), MELT, "Degree-day factor of clean ice", "k_b", True, NOT_NEGATIVE)
+CLEAN_ICE = Parameter("ice_melt_factor", 7, (2, 14), MELT, "Degree-day factor of clean ice", "k_b", True, NOT_NEGATIVE)
 DEBRIS = Parameter("debris_melt_factor", 3, (1, 5), MELT, "Degree-day factor under debris", "k_d", limits=NOT_NEGATIVE)
 EXTENSIONS = (
-    Parameter("melt_seasonality", 0.3, (0, 0.9), "", "Swing of the melt factors over the year", "A", limits=FRACTION),
-    Parameter("melt_threshold", 0, (-3, 1), "°C", "Temperature above which snow and ice melt"),
-    Parameter("phase_transition", 3, (3, 3), "°C", "Width of the change from snow to rain", limits=NOT_NEGATIVE),
-    Parameter("snowfall_correction", 1, (0.8, 1.6), "", "Further factor on snowfall, for undercatch", limits=POSITIVE),
-    Parameter("full_snow_cover", 300, (0, 1000), "mm", "Pack below which the cover is patchy", limits=NOT_NEGATIVE),
-    Parameter("snow_delay", 2, (0, 20), "d/m", "Meltwater's stay in each metre of snow water", limits=NOT_NEGATIVE),
-    Parameter("rain_offset", 0.3, (0, 0.8), "", "Share of a day's rain that counts on the next", limits=FRACTION),
-    Parameter("day_offset", 0.1, (0, 0.8), "", "Share of a day's runoff that counts on the next", "λ", limits=FRACTION),
+    Parameter("storm_correction", 0, (-1, 0.6), "", "How much more is added to heavy than to light precipitation",
+              "c_h", limits=(-1, 2.5), neutral=0),
+    Parameter("snowfall_correction", 1, (0.6, 1.6), "", "Further factor on snowfall, for undercatch",
+              limits=POSITIVE, neutral=1),
+    Parameter("evaporation_correction", 1, (0.5, 2), "", "Factor on potential evaporation", "c_E", True,
+              NOT_NEGATIVE, neutral=1),
+    Parameter("phase_transition", 5, (5, 5), "°C", "Width of the change from snow to rain",
+              limits=NOT_NEGATIVE, neutral=0),
+    Parameter("melt_seasonality", 0.3, (0, 1), "", "Swing of the melt factors over the year", "A",
+              limits=FRACTION, neutral=0),
+    Parameter("melt_threshold", 0, (-4, 2), "°C", "Temperature above which snow and ice melt", neutral=0),
+    Parameter("full_snow_cover", 300, (0, 1500), "mm", "Pack below which the cover is always patchy",
+              limits=NOT_NEGATIVE, neutral=0),
+    Parameter("snow_depletion", 0.7, (0.7, 0.7), "", "Share of the season's deepest pack that is added to that",
+              limits=NOT_NEGATIVE, neutral=0),
+    Parameter("snow_delay", 2, (2, 2), "d/m", "Meltwater's stay in each metre of snow water",
+              limits=NOT_NEGATIVE, neutral=0),
+    Parameter("rain_offset", 0.3, (0, 0.8), "", "Share of a day's rain that counts on the next",
+              limits=FRACTION, neutral=0),
+    Parameter("day_offset", 0.1, (0, 0.8), "", "Share of a day's runoff that counts on the next", "λ",
+              limits=FRACTION, neutral=0),
 )
 # fmt: on
-NEUTRAL = {each.name: float(each.name == "snowfall_correction") for each in EXTENSIONS}
-"""The values at which the extensions do nothing, which they take in a published structure."""
+NEUTRAL = {each.name: each.neutral for each in EXTENSIONS}
+"""The values that the extensions take in a published structure."""
+USUAL = {
+    "lapse_rate": (0.0057, 0.2),
+    "precipitation_correction": (1.1, 0.15),
+    "precipitation_gradient": (0.025, 0.25),
+    "snow_threshold": (0.7, 0.2),
+    "snow_melt_factor": (3.2, 0.11),
+    "ice_melt_factor": (4.5, 0.16),
+    "debris_melt_factor": (2.5, 0.25),
+    "storm_correction": (-0.45, 0.22),
+    "snowfall_correction": (1, 0.13),
+    "evaporation_correction": (1, 0.2),
+    "melt_seasonality": (0.55, 0.17),
+    "melt_threshold": (-1.5, 0.12),
+    "full_snow_cover": (450, 0.18),
+    "rain_offset": (0.5, 0.25),
+    "day_offset": (0.02, 0.15),
+}
+"""The extended structure's defaults and spreads: those among 14 Alpine basins, fitted on 1996-2010.
+
+Spreads are wider than found there for what depends on the weather stations rather than on the basin.
+"""
 
 
 def surface_space(*, extended: bool, monthly_lapse: bool = False, ice: bool = True, debris: bool = True) -> Space:
     """The shared parameters. The melt factor of a kind of ice that the basin lacks is fixed."""
     lapse = [evolve(LAPSE_RATE, name=f"lapse_rate_{month}") for month in MONTHS] if monthly_lapse else [LAPSE_RATE]
     melt = (CLEAN_ICE if ice else CLEAN_ICE.fixed(), DEBRIS if debris else DEBRIS.fixed())
-    return Space((*lapse, *WEATHER, *melt, *((INTERCEPTION.fixed(), *EXTENSIONS) if extended else (INTERCEPTION,))))
+    if not extended:
+        return Space((*lapse, *WEATHER, *melt, INTERCEPTION))
+    usual = USUAL | dict.fromkeys((each.name for each in lapse), USUAL["lapse_rate"])
+    return Space((*lapse, *WEATHER, *melt, INTERCEPTION.fixed(), *EXTENSIONS)).expecting(usual)

@@ -5,6 +5,12 @@ from hydrofw.physics.simd import where
 
 
 @equation
+def storm_factor(precipitation: float, correction: float) -> float:
+    """A factor on the day's precipitation that is 1 at about 17 mm. Heavy falls are the least like the basin's mean."""
+    return 1 + correction * (precipitation / (precipitation + 25) - 0.4)
+
+
+@equation
 def rain_share(temperature: float, threshold: float, transition: float) -> float:
     """The liquid share of precipitation, rising over `transition` °C. With none, the threshold itself gives snow."""
     return min(max((temperature - threshold + transition / 2) * (1 / max(transition, 1e-9)), 0.0), 1.0)
@@ -17,9 +23,15 @@ def degree_days(temperature: float, amplitude: float, season: float) -> float:
 
 
 @equation
+def deepest_snow(deepest: float, snow: float) -> float:
+    """The season's deepest pack, which is forgotten as the last twentieth of it melts."""
+    return min(max(deepest, snow), 20 * snow)
+
+
+@equation
 def snow_cover(snow: float, full_cover: float) -> float:
     """The covered fraction, which falls in proportion once the pack is thinner than `full_cover`."""
-    return min(snow * (1 / max(full_cover, 1e-9)), 1.0)
+    return min(snow / max(full_cover, 1e-9), 1.0)
 
 
 @equation

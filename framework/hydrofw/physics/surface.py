@@ -7,11 +7,22 @@ import math
 from typing import Any, NamedTuple
 
 from hydrofw.physics.compiling import equation
-from hydrofw.physics.processes import degree_days, hold_overnight, icemelt, percolate, rain_share, snow_cover, snowmelt
+from hydrofw.physics.processes import (
+    deepest_snow,
+    degree_days,
+    hold_overnight,
+    icemelt,
+    percolate,
+    rain_share,
+    snow_cover,
+    snowmelt,
+    storm_factor,
+)
 from hydrofw.physics.retreat import STAGES
 from hydrofw.physics.simd import anywhere, where
 
 PRECIPITATION, TEMPERATURE, PET, LAI = range(4)
+GO_ON, SAVE, RESTORE = range(3)
 
 
 class Timeline(NamedTuple):
@@ -27,6 +38,8 @@ class Timeline(NamedTuple):
     """[day] whether the glaciers' mass and area change."""
     year_end: Any
     """[day] whether the balance year ends."""
+    turn: Any
+    """[day] what happens to the state before it: GO_ON, SAVE or RESTORE. So one call can run many forecasts."""
 
 
 class Ground(NamedTuple):
@@ -49,6 +62,8 @@ class Constants(NamedTuple):
     lapse_rate: Any
     """[month]"""
     interception: Any
+    storm_correction: Any
+    evaporation_correction: Any
     snow_threshold: Any
     phase_transition: Any
     snowfall_correction: Any
@@ -56,6 +71,7 @@ class Constants(NamedTuple):
     melt_seasonality: Any
     snow_melt_factor: Any
     full_snow_cover: Any
+    snow_depletion: Any
     ice_melt_factor: Any
     debris_melt_factor: Any
     snow_ceiling: Any
@@ -67,6 +83,7 @@ class Pack(NamedTuple):
     """[unit] state; depths are mm over the whole unit."""
 
     snow: Any
+    deepest_snow: Any
     ice: Any
     ice_gain: Any
     """Ice made or melted outside `ice`: while the glaciers are held fixed, and where there are none."""
@@ -125,25 +142,33 @@ class Surface(NamedTuple):
     record: Record
     subbasin_ice: Any
     """[sub-basin, 2] room for the present and the first mass."""
+    state: Any
+    """[2, value] the memory that the pack and the model's own stores are views of, and room for a copy of it."""
 
 
 @equation
 def open_day(day: int, timeline: Timeline, ground: Ground, surface: Surface) -> None:
     """From the sources' weather to the water that reaches each unit's ground."""
     c, pack, water = surface.constants, surface.pack, surface.water
+    if timeline.turn[day] != GO_ON:
+        target = 1 if timeline.turn[day] == SAVE else 0
+        for value in range(surface.state.shape[1]):
+            surface.state[target, value] = surface.state[1 - target, value]
     lapse_rate, season = c.lapse_rate[timeline.month[day]], timeline.season[day]
     for unit in range(len(ground.area)):
         temperature = timeline.weather[day, unit, TEMPERATURE] - lapse_rate * ground.rise[unit]
         intercepted = rain = snowfall = melted = lost = 0.0
-        if timeline.weather[day, unit, PRECIPITATION] > 0:
-            gauged = timeline.weather[day, unit, PRECIPITATION] * c.catch[unit]
+        measured = timeline.weather[day, unit, PRECIPITATION]
+        if measured > 0:
+            gauged = measured * c.catch[unit] * storm_factor(measured, c.storm_correction)
             intercepted = min(gauged, c.interception)
             rain = (gauged - intercepted) * rain_share(temperature, c.snow_threshold, c.phase_transition)
             snowfall = (gauged - intercepted - rain) * c.snowfall_correction
         snow = pack.snow[unit] + snowfall
+        pack.deepest_snow[unit] = deepest_snow(pack.deepest_snow[unit], snow)
         if anywhere(temperature > c.melt_threshold) and (ground.first_ice[unit] > 0 or anywhere(snow > 0)):
             warmth = degree_days(temperature - c.melt_threshold, c.melt_seasonality, season)
-            melted = snowmelt(snow, warmth, c.snow_melt_factor, c.full_snow_cover)
+            melted = snowmelt(snow, warmth, c.snow_melt_factor, _full_cover(unit, surface))
             if ground.first_ice[unit] > 0:
                 factor = ground.clean[unit] * c.ice_melt_factor + ground.debris[unit] * c.debris_melt_factor
                 lost = pack.extent[unit] * icemelt(warmth, melted, c.snow_melt_factor, factor)
@@ -158,10 +183,16 @@ def open_day(day: int, timeline: Timeline, ground: Ground, surface: Surface) -> 
             pack.meltwater[unit], melted = percolate(pack.meltwater[unit], melted, snow - melted, c.snow_delay)
         water.snowmelt[unit] = melted
         water.glacier[unit] = pack.extent[unit] * (ground.clean[unit] + ground.debris[unit])
-        water.pet[unit] = timeline.weather[day, unit, PET]
+        water.pet[unit] = timeline.weather[day, unit, PET] * c.evaporation_correction
         if recording(surface):
             water.precipitation[unit], water.snowfall[unit] = intercepted + rain + snowfall, snowfall
             water.evaporation[unit] = intercepted
+
+
+@equation
+def _full_cover(unit: int, surface: Surface) -> float:
+    """The pack below which the cover is patchy. Drifts grow with the winter's snow, and lie long after the rest."""
+    return surface.constants.full_snow_cover + surface.constants.snow_depletion * surface.pack.deepest_snow[unit]
 
 
 @equation
@@ -189,7 +220,7 @@ def _record(day: int, ground: Ground, surface: Surface) -> None:
         record.precipitation[day, ground.subbasin[unit]] += area * water.precipitation[unit]
         record.evaporation[day, ground.subbasin[unit]] += area * water.evaporation[unit]
         record.swe[day] += area * snow
-        record.snow_cover[day] += area * snow_cover(snow, max(surface.constants.full_snow_cover, 10.0))
+        record.snow_cover[day] += area * snow_cover(snow, max(_full_cover(unit, surface), 10.0))
         record.mass_balance[day] += area * (
             glacier * (water.snowfall[unit] - water.snowmelt[unit]) - water.icemelt[unit]
         )

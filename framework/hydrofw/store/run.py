@@ -15,7 +15,7 @@ from hydrofw.contracts.errors import InputError
 if TYPE_CHECKING:
     import xarray
 
-FORMAT = 1
+FORMAT = 2
 
 
 @frozen

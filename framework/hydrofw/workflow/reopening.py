@@ -5,6 +5,7 @@ from datetime import date
 from pathlib import Path
 
 import numpy as np
+from attrs import evolve
 
 from hydrofw.contracts.basin import Basin
 from hydrofw.contracts.errors import InputError
@@ -13,6 +14,7 @@ from hydrofw.contracts.period import Period
 from hydrofw.manifest.document import as_toml
 from hydrofw.manifest.experiment import Experiment
 from hydrofw.manifest.reading import Manifest, parse_manifest
+from hydrofw.physics.options import SurfaceOptions
 from hydrofw.store.folder import Folder
 from hydrofw.store.inputs import load_inputs
 from hydrofw.store.run import Run
@@ -41,7 +43,19 @@ def reopen(
         if not Folder(run.folder).intact(name, run.record["files"][name]):
             raise InputError(f"{run.folder / name}: it is damaged or missing; `hydrofw run` makes it again")
     data = Data(run.basin, *load_inputs(run.folder / "inputs.npz"), manifest.experiment.periods, {})
+    if run.record["format"] == 1:
+        manifest = _from_format_1(manifest)
     return manifest, data, load_fleet(manifest, run.basin, run.folder)
+
+
+def _from_format_1(manifest: Manifest) -> Manifest:
+    """In that format, all physical models were fitted on elevation steps of 100 m unless told otherwise."""
+    stepped = {
+        name: evolve(model, elevation_step_m=model.elevation_step_m or 100)
+        for name, model in manifest.models.items()
+        if isinstance(model, SurfaceOptions)
+    }
+    return evolve(manifest, models={**manifest.models, **stepped})
 
 
 def newest_weather(experiment: Experiment, basin: Basin, start: date = ALL_TIME.start) -> Forcing:

@@ -7,13 +7,14 @@ from typing import Literal
 from attrs import frozen
 
 from hydrofw import Basin, InputError, Setting, Simulator, Space, option, physics
+from hydrofw.physics import SurfaceOptions
 from hydrofw_btop.land import LeafArea, Texture, check_land, leaf_area, soil_texture
 from hydrofw_btop.network import gather_reaches, substeps, topographic_index
 from hydrofw_btop.parameters import HELD, ROOTS, SOIL, block_parameters, for_blocks
 
 
 @frozen
-class BTOP:
+class BTOP(SurfaceOptions):
     """Block-wise TOPMODEL: snow, ice, soil saturation on every cell, and Muskingum-Cunge routing. It needs a DEM."""
 
     structure: Literal["extended", "published"] = option(
@@ -50,11 +51,6 @@ class BTOP:
     substeps: int | None = option(
         "Routing steps a day; by default from 1 to 8, by the longest river.", None, minimum=1, maximum=288
     )
-    lapse: Literal["constant", "monthly"] = option("One calibrated lapse rate, or one for each month.", "constant")
-    elevation_step_m: float = option("Neighbouring cells within one step share a surface.", 100.0, unit="m", minimum=1)
-    zone_size_m: float | None = option(
-        "The width of such a neighbourhood; by default 10 km, or an eighth of a large basin.", None, unit="m", minimum=1
-    )
     spin_up: bool = option("Run the first year's weather once before the start.", True)
 
     def __attrs_post_init__(self) -> None:
@@ -62,8 +58,7 @@ class BTOP:
 
     def space(self, basin: Basin | None = None) -> Space:
         extended = self.structure == "extended"
-        debris, ice = (True, True) if basin is None else (bool(each.any()) for each in basin.cover.T[-2:])
-        shared = physics.surface_space(extended=extended, monthly_lapse=self.lapse == "monthly", ice=ice, debris=debris)
+        shared = self.surface_space(basin, extended=extended)
         local = block_parameters(extended)
         space = Space(
             (*SOIL, *local, *ROOTS, *(each.fixed() if each.name in HELD else each for each in shared.parameters))
@@ -88,7 +83,7 @@ class BTOP:
         from hydrofw_btop.patches import merge_patches
         from hydrofw_btop.runoff import Runoff
 
-        units = physics.merge_cells(basin, self.elevation_step_m, self.zone_size_m)
+        units = self.units(basin, extended=self.structure == "extended")
         least_area = max(25e6, basin.area.sum() / 100) if self.reach_area_km2 is None else self.reach_area_km2 * 1e6
         reaches = gather_reaches(basin, least_area, self.width_factor, self.width_exponent)
         index = topographic_index(basin, (self.contributing_area_km2 or math.inf) * 1e6)

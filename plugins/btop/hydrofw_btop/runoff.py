@@ -8,7 +8,7 @@ import numpy as np
 from attrs import frozen
 
 from hydrofw import COVERS, Floats, Ints
-from hydrofw.physics import Ground, Surface, Timeline, Totals, Units
+from hydrofw.physics import Ground, Surface, Timeline, Units
 from hydrofw_btop.kernel import Constants, Layout, Stores, advance
 from hydrofw_btop.network import Reaches, block_means, slopes
 from hydrofw_btop.parameters import TEXTURES
@@ -75,7 +75,7 @@ class Runoff:
             **dict.fromkeys(("overnight", "hillslope", "channel", "lateral"), reaches),
         )
 
-    def settle(self, constants: Constants, stores: Stores, totals: Totals) -> None:
+    def settle(self, constants: Constants, stores: Stores) -> None:
         """The groundwater's start is a parameter, so it stays where the year has left it."""
 
     def advance(

@@ -85,7 +85,7 @@ class LogNashSutcliffe(Formula):
 
     def score(self, observed: Floats, simulated: Floats) -> Floats:
         offset = observed.mean() / 100
-        return efficiency(np.log(observed + offset), np.log(simulated + offset))
+        return efficiency(np.log(observed + offset), np.log(np.maximum(simulated, 0) + offset))
 
 
 @frozen

@@ -16,7 +16,7 @@ from hydrofw.physics import (
     open_day,
     recording,
 )
-from hydrofw_gdm.processes import evaporate, run_on, soil_evaporation, surface_retention
+from hydrofw_gdm.processes import evaporate, percolation, run_on, soil_evaporation, storm_coefficient, surface_retention
 
 RAIN, SNOWMELT, ICEMELT, BASEFLOW = range(4)
 SHALLOW_DELAY, SHALLOW, DEEP_DELAY, DEEP = range(4)
@@ -44,6 +44,8 @@ class Constants(NamedTuple):
     day_offset: Any
     soil_capacity: Any
     soil_shape: Any
+    percolation: Any
+    storm_runoff: Any
 
 
 class Stores(NamedTuple):
@@ -88,6 +90,7 @@ def _collect(ground: Ground, layout: Layout, surface: Surface, c: Constants, sto
     for unit in range(len(ground.area)):
         rain, snowmelt, pet, glacier = water.rain[unit], water.snowmelt[unit], water.pet[unit], water.glacier[unit]
         land, liquid, soil = max(1 - glacier, 0.0), rain + snowmelt, stores.soil[unit]
+        area, subbasin = ground.area[unit], ground.subbasin[unit]
         runoff = evaporation = 0.0
         if anywhere(liquid + water.icemelt[unit] > 0):
             if layout.has_soil:
@@ -97,7 +100,8 @@ def _collect(ground: Ground, layout: Layout, surface: Surface, c: Constants, sto
                 runoff = land * evaporate(liquid, pet)
                 evaporation = land * liquid - runoff
             passed = runoff / max(liquid, 1e-9)
-            of_rain, of_snow, of_ice = passed * c.on_land[unit, RAIN], passed * c.on_land[unit, SNOWMELT], 0.0
+            of_rain, of_ice = passed * storm_coefficient(c.on_land[unit, RAIN], rain, c.storm_runoff), 0.0
+            of_snow = passed * storm_coefficient(c.on_land[unit, SNOWMELT], rain, c.storm_runoff)
             if ground.first_ice[unit] > 0:
                 wet = glacier * liquid + water.icemelt[unit]
                 left = evaporate(wet, glacier * pet)
@@ -105,17 +109,20 @@ def _collect(ground: Ground, layout: Layout, surface: Surface, c: Constants, sto
                 of_rain += passed * glacier * c.on_glacier[unit, RAIN]
                 of_snow += passed * glacier * c.on_glacier[unit, SNOWMELT]
                 of_ice = passed * c.on_glacier[unit, ICEMELT]
-            area, subbasin = ground.area[unit], ground.subbasin[unit]
             rain, snowmelt, icemelt = rain * of_rain, snowmelt * of_snow, water.icemelt[unit] * of_ice
             collected[subbasin, RAIN] += area * rain
             collected[subbasin, SNOWMELT] += area * snowmelt
             collected[subbasin, ICEMELT] += area * icemelt
             collected[subbasin, BASEFLOW] += area * max(runoff - rain - snowmelt - icemelt, 0.0)
-        transpired = soil_evaporation(soil, pet, c.soil_capacity, land) if layout.has_soil else 0.0
-        stores.soil[unit] = soil - transpired
+        if layout.has_soil:
+            transpired = soil_evaporation(soil, pet, c.soil_capacity, land)
+            seepage = percolation(soil - transpired, c.soil_capacity, c.percolation)
+            stores.soil[unit] = soil - transpired - seepage
+            collected[subbasin, BASEFLOW] += area * seepage
+            runoff, evaporation = runoff + seepage, evaporation + transpired
         if recording(surface):
             water.runoff[unit] = runoff
-            water.evaporation[unit] += evaporation + transpired
+            water.evaporation[unit] += evaporation
 
 
 @equation

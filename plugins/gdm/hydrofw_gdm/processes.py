@@ -27,6 +27,18 @@ def soil_evaporation(soil: float, pet: float, capacity: float, land: float) -> f
 
 
 @equation
+def percolation(soil: float, capacity: float, rate: float) -> float:
+    """What seeps from the soil, far more from a wet one. It feeds the river through dry spells and winters."""
+    return rate * soil * min(soil * (1 / capacity), 1.0)
+
+
+@equation
+def storm_coefficient(coefficient: float, rain: float, gain: float) -> float:
+    """A runoff coefficient that rises towards 1 with the day's rain, which comes too fast to seep down."""
+    return coefficient + (1 - coefficient) * min(gain * rain, 1.0)
+
+
+@equation
 def surface_retention(flow: float, recession: float, exponent: float) -> float:
     """The share of surface water kept for another day, x·Q^(−y) with Q in m³/s, capped so that it cannot oscillate."""
     return min(recession * math.pow(max(flow, 1e-9), -exponent), min(1 - 2 * exponent, 0.99))

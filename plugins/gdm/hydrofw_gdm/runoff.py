@@ -7,7 +7,7 @@ import numpy as np
 from attrs import frozen
 
 from hydrofw import COVERS, SECONDS_PER_DAY, Floats
-from hydrofw.physics import SPIN_UP_DAYS, Ground, Surface, Timeline, Totals, Units
+from hydrofw.physics import SPIN_UP_DAYS, Ground, Surface, Timeline, Units
 from hydrofw_gdm.kernel import DEEP, DEEP_DELAY, SHALLOW, SHALLOW_DELAY, Constants, Layout, Stores, advance
 
 
@@ -36,7 +36,7 @@ class Runoff:
         shapes = [(len(self.units),), (gauges, 4), (gauges, 3), (gauges, 4), (gauges,), (gauges,), (gauges, 4)]
         return Stores(*(np.zeros((*shape, members)) for shape in shapes))
 
-    def settle(self, constants: Constants, stores: Stores, totals: Totals) -> None:
+    def settle(self, constants: Constants, stores: Stores) -> None:
         """The groundwater is linear, so add what would be left today had the year started from equilibrium."""
         deep, kept = constants.deep_share, constants.retention.astype(np.float64)
         shares = np.array([np.ones_like(deep), 1 - deep, deep, deep])

@@ -34,7 +34,7 @@ def calibrate(
     getattr(simulator, "warm_up", lambda forcing: None)(plan.forcing)
     started = time.perf_counter()
     with open_journal(folder.root / place / "journal.jsonl", fingerprint) as journal:
-        trials = search(goal, len(space.free), seed, lambda points: journal.scores(points, plan.scores), progress)
+        trials = search(goal, seed, lambda points: journal.scores(points, plan.scores), progress)
     seconds, best = time.perf_counter() - started, trials.improvements()[-1]
     values = space.values(space.members(trials.points[best, None])[0])
     scores = goal.scores(outputs_of(simulator.simulate(values, plan.forcing), goal.wanted))

@@ -84,6 +84,8 @@ def _identity(manifest: Manifest, name: str) -> Record:
 def _revive(model: Any, stored: Record, place: Path, simulator: Simulator | None) -> Fitted:
     record = dict(stored["record"])
     values = record.pop("values", {})
+    if simulator:
+        values = {each.name: each.neutral for each in simulator.space.parameters if each.neutral is not None} | values
     revived = Calibrated(simulator, values) if simulator else Learned(model.load(place / "fitted"))
     return Fitted(revived, tuple(record["members"]), record, stored["fingerprint"])
 

@@ -8,11 +8,14 @@ from attrs import frozen
 
 from hydrofw.contracts.arrays import Bools, Floats
 from hydrofw.contracts.errors import InputError, Problems, suggest
+from hydrofw.contracts.parameters import Space
 from hydrofw.manifest.calibration import Calibration, Objective
 from hydrofw.workflow.inputs.loading import FEWEST_DAYS, Data
 
 Outputs = Mapping[str, Floats]
 PENALTY = 1e6
+DAYS_PER_EVIDENCE = 12
+"""Errors persist, so it takes about this many days of discharge to make one independent observation."""
 
 
 @frozen
@@ -31,6 +34,8 @@ class Goal:
     calibration: Calibration
     terms: tuple[Term, ...]
     wanted: frozenset[str]
+    space: Space
+    observed_days: int
 
     def scores(self, outputs: Outputs) -> Floats:
         """[member, term], with natural signs; NaN for a member whose simulation is not finite throughout."""
@@ -51,11 +56,16 @@ class Goal:
         excess = np.maximum(self.distances(scores)[:, ~self._is_goal] - allowed, 0)
         return np.asarray((excess / np.where(allowed > 0, allowed, 1)).sum(axis=1))
 
-    def losses(self, scores: Floats) -> Floats:
+    def restraint(self, points: Floats) -> Floats:
+        """[point] a factor on the loss. On a sum of squares, it makes the least loss the likeliest posterior point."""
+        evidence = max(self.observed_days, FEWEST_DAYS) / DAYS_PER_EVIDENCE
+        return np.exp(np.minimum(self.calibration.prior * self.space.surprise(points) / evidence, 100))
+
+    def losses(self, points: Floats, scores: Floats) -> Floats:
         """[member, goal] for a Pareto method, or else [member, 1]. Meeting the constraints comes before all else."""
         losses, violation = self.distances(scores)[:, self._is_goal], self.violation(scores)[:, None]
         if not self.calibration.pareto:
-            losses = losses @ self.weights[:, None]
+            losses = (losses @ self.weights * self.restraint(points))[:, None]
         losses = np.where(violation > 0, PENALTY * (1 + violation), losses)
         return np.where(np.isfinite(scores).all(axis=1, keepdims=True), losses, np.inf)
 
@@ -73,7 +83,7 @@ class Goal:
         return np.asarray(belongs / belongs.sum(axis=0))
 
 
-def goal_of(calibration: Calibration, data: Data) -> Goal:
+def goal_of(calibration: Calibration, data: Data, space: Space) -> Goal:
     """The data are those for fitting."""
     terms, problems = [], Problems()
     for objective in calibration.objectives:
@@ -83,7 +93,8 @@ def goal_of(calibration: Calibration, data: Data) -> Goal:
             )
     problems.raise_any()
     others = {data.observations[each.of].variable for each in calibration.objectives if each.of != "discharge"}
-    return Goal(calibration, tuple(terms), frozenset({"discharge", *others}))
+    days = int(np.isfinite(data.observed_in("calibration")).any(axis=1).sum())
+    return Goal(calibration, tuple(terms), frozenset({"discharge", *others}), space, days)
 
 
 def _discharge_terms(objective: Objective, data: Data) -> list[Term]:

@@ -46,7 +46,7 @@ def plan_all(manifest: Manifest, data: Data) -> dict[str, Plan]:
                 simulator, calibration = model.prepare(data.basin), manifest.calibrations[name]
                 observed = data.gauged.any() or any(each.of != "discharge" for each in calibration.objectives)
                 goal = (
-                    goal_of(calibration, data)
+                    goal_of(calibration, data, simulator.space)
                     if calibration.evaluations and simulator.space.free and observed
                     else None
                 )

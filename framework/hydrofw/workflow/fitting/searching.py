@@ -64,9 +64,9 @@ class Trials:
         return np.array(chosen)
 
 
-def search(goal: Goal, dimensions: int, seed: int, evaluate: Callable[[Floats], Floats], progress: Progress) -> Trials:
+def search(goal: Goal, seed: int, evaluate: Callable[[Floats], Floats], progress: Progress) -> Trials:
     """Search the unit cube. `evaluate` turns [point, dimension] into the goal's [point, term] scores."""
-    calibration, budget = goal.calibration, goal.calibration.evaluations
+    calibration, budget, dimensions = goal.calibration, goal.calibration.evaluations, len(goal.space.free)
     method = calibration.optimiser.start(dimensions, len(calibration.goals) if calibration.pareto else 1, seed, budget)
     batches: list[tuple[Floats, Floats, Floats]] = []
     spent, best, status = 0, np.inf, ""
@@ -83,7 +83,7 @@ def search(goal: Goal, dimensions: int, seed: int, evaluate: Callable[[Floats], 
             progress(spent + first, budget, status)
             scored.append(evaluate(points[first : first + LARGEST_BATCH]))
         scores = np.concatenate(scored)
-        losses = goal.losses(scores)
+        losses = goal.losses(points, scores)
         batches.append((points, scores, losses))
         spent += len(points)
         if losses[leader := losses[:, 0].argmin(), 0] < best:

@@ -7,7 +7,7 @@ import numpy as np
 from attrs import evolve, frozen
 
 from hydrofw.contracts.basin import Basin
-from hydrofw.contracts.digest import digest
+from hydrofw.contracts.digest import digest, source_digest
 from hydrofw.contracts.flows import Flows, Simulation, State
 from hydrofw.contracts.forcing import Forcing
 from hydrofw.contracts.learning import Inputs, Outlook
@@ -60,7 +60,7 @@ def resume(fleet: Fleet, basin: Basin, forcing: Forcing, issue: int, folder: Fol
 
 
 def _fingerprint(fitted: Fitted, forcing: Forcing) -> str:
-    return digest(fitted.fingerprint, forcing.days, forcing.variables)
+    return digest(fitted.fingerprint, source_digest("hydrofw"), forcing.days, forcing.variables)
 
 
 def _stored(fitted: Fitted, forcing: Forcing, folder: Folder, file: str) -> Simulation | None:
