@@ -1,56 +1,51 @@
-"""Time and peak memory of each command as a whole process, and GDM's growth with the size of the job."""
+"""Time and peak memory of each command as a whole process: after installing, and then with the caches filled."""
 
 import tempfile
-import time
 from pathlib import Path
 
-import numpy as np
-
-import hydrofw
-from harness import HYDROFW, MANIFESTS, show, timed
-from hydrofw.testing import bands, seasons
-from hydrofw_gdm import GDM
+from harness import HYDROFW, MANIFESTS, show, show_timing, timed
 
 
 def command(label, *words, target=""):
-    timing = timed([*HYDROFW, *words])
-    show(label, timing.seconds, f"s, {timing.peak_mb:.0f} MB ", target)
+    show_timing(label, timed([*HYDROFW, *words]), target)
 
 
-def batch_seconds(cells, years):
-    basin = bands(np.linspace(4000, 1000, cells), ice=np.linspace(0.8, -0.8, cells).clip(0))
-    model, forcing = GDM(elevation_step_m=1).prepare(basin), seasons(basin, years)
-    members = model.space.members(np.random.default_rng(0).random((320, len(model.space.free))))
-    model.outputs(members[:1], forcing, ["discharge"])
-    started = time.perf_counter()
-    model.outputs(members, forcing, ["discharge"])
-    return time.perf_counter() - started
+def cold(scratch):
+    empty = {"NUMBA_CACHE_DIR": str(scratch / "kernels"), "HYDROFW_CACHE": str(scratch / "basins")}
+    timing = timed([*HYDROFW, "demo", scratch / "cold"], **empty)
+    show_timing("demo, with nothing compiled", timing, "120 s")
+    show("    its longest silence", timing.longest_silence, "s", "a few seconds")
+    show_timing("demo, compiled", timed([*HYDROFW, "demo", scratch / "warm"], **empty))
 
 
-with tempfile.TemporaryDirectory() as scratch:
-    out, gletsch = Path(scratch, "run"), MANIFESTS / "gletsch.toml"
-    run = ("run", gletsch, "--only", "gdm", "--out", out, "--set", "forecast.weather=none")
-    timed([*HYDROFW, *run[:5], Path(scratch, "fills the caches")])
-    command("--help", "--help", target="0.5 s")
-    command("plugins", "plugins", target="0.5 s")
-    command("check", "check", gletsch, "--out", Path(scratch, "check"))
-    command("run, GDM, hindcasts with unknown weather", *run)
-    command("run again, nothing changed", *run, target="3 s")
+def start_up():
+    for word in ("--help", "plugins"):
+        show_timing(f"{word}, median of 9", sorted(timed([*HYDROFW, word]) for _ in range(9))[4], "0.5 s")
+
+
+def one_model(scratch):
+    out, gletsch = scratch / "gletsch", MANIFESTS / "gletsch.toml"
+    run = ("run", gletsch, "--only", "gdm", "--set", "forecast.weather=none", "--out")
+    timed([*HYDROFW, *run, scratch / "fills the caches"])
+    command("check", "check", gletsch, "--out", scratch / "check")
+    command("run, GDM at Gletsch, hindcasts with unknown weather", *run, out)
+    command("run again, nothing changed", *run, out, target="3 s")
     command("forecast", "forecast", out, target="10 s")
     command("simulate, 40 years", "simulate", out)
-    command("run again, adding a century of warming", *run, "--set", "scenarios.warm={temperature_change=4, years=100}")
-    command("run again, adding Morris's sensitivity", *run, "--set", "sensitivity={}")
-    for optimiser in ("dds", "de", "cmaes", "pso"):
-        command(f"run, GDM with {optimiser}", *run[:6], "--set", f"calibration.optimiser={optimiser}")
+    command("export", "export", out, scratch / "gletsch.nc")
+    warming = "scenarios.warm={temperature_change=4, years=100}"
+    command("run again, adding a century of warming", *run, out, "--set", warming)
+    command("run again, adding Morris's sensitivity", *run, out, "--set", "sensitivity={}")
 
-base = batch_seconds(20, 10)
-show("GDM with ten times the cells", batch_seconds(200, 10) / base, "×", "at most 12")
-show("GDM with ten times the days", batch_seconds(20, 100) / base, "×", "at most 12")
 
-with tempfile.TemporaryDirectory() as scratch:
-    fits = []
-    for budget in (2000, 20_000):
-        settings = {"calibration": {"evaluations": budget, "optimiser": "dds"}}
-        run = hydrofw.run(MANIFESTS / "bands.toml", Path(scratch), ["gdm"], settings, report=False)
-        fits.append(run.record["models"]["gdm"]["fit_seconds"])
-show("GDM with ten times the evaluations", fits[1] / fits[0], "×", "at most 12")
+def five_models(scratch):
+    run = ("run", MANIFESTS / "sitter.toml", "--set", "forecast.weather=none", "--out", scratch / "sitter")
+    command("run, five models at the Sitter, hindcasts with unknown weather", *run)
+    command("run again, nothing changed", *run, target="3 s")
+    command("forecast", "forecast", scratch / "sitter", target="10 s")
+
+
+with tempfile.TemporaryDirectory() as folder:
+    start_up()
+    for part in (cold, one_model, five_models):
+        part(Path(folder))

@@ -4,8 +4,12 @@ import json
 import os
 import subprocess
 import sys
+import threading
 import time
 import venv
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,6 +31,8 @@ PEERS = {
 class Timing(NamedTuple):
     seconds: float
     peak_mb: float
+    longest_silence: float = 0.0
+    """Seconds between two lines of a command's output."""
 
 
 def peer(name, *arguments):
@@ -41,17 +47,46 @@ def peer(name, *arguments):
     return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()[-1])
 
 
-def timed(command):
+def timed(command, **environment):
     """Wall time and peak resident memory of a whole process."""
-    started, peak = time.perf_counter(), 0
-    process = psutil.Popen([str(word) for word in command], stdout=subprocess.DEVNULL)
-    while process.poll() is None:
-        peak = max(peak, process.memory_info().rss)
-        time.sleep(0.01)
+    times = [time.perf_counter()]
+    process = psutil.Popen([str(word) for word in command], stdout=subprocess.PIPE, env=os.environ | environment)
+
+    def listen():
+        times.extend(time.perf_counter() for _ in process.stdout)
+        process.wait()
+
+    peak = timed_call(listen, process).peak_mb
+    times.append(time.perf_counter())
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
-    return Timing(time.perf_counter() - started, peak / 1e6)
+    return Timing(times[-1] - times[0], peak, max(later - earlier for earlier, later in pairwise(times)))
+
+
+def timed_call(function, process=None):
+    """Wall time of a call, and the peak resident memory of a process meanwhile: by default this one."""
+    finished, watched = threading.Event(), process or psutil.Process()
+
+    def watch():
+        peak = 0
+        with suppress(psutil.NoSuchProcess):
+            while not finished.wait(0.05):
+                peak = max(peak, watched.memory_info().rss)
+        return peak / 1e6
+
+    with ThreadPoolExecutor(1) as pool:
+        peak, started = pool.submit(watch), time.perf_counter()
+        try:
+            function()
+        finally:
+            seconds = time.perf_counter() - started
+            finished.set()
+    return Timing(seconds, peak.result())
+
+
+def show_timing(label, timing, target=""):
+    show(label, timing.seconds, f"s, {timing.peak_mb:,.0f} MB ", target)
 
 
 def show(label, value, unit="", target=""):
-    print(f"{label:<64}{value:>12.4g} {unit:<10}{f'target: {target}' if target else ''}", flush=True)
+    print(f"{label:<64}{value:>12.4g} {unit:<14}{f'target: {target}' if target else ''}", flush=True)

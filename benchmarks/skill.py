@@ -12,6 +12,7 @@ import pyogrio
 import shapely
 
 import hydrofw
+import hydrofw.io
 from harness import DATA, MANIFESTS
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -62,6 +63,10 @@ def glaciers(folder):
     print("\nGlacier km² in the 1973 outlines:", (run.basin.glacier @ run.basin.area / 1e6).round(2))
     print("Simulated for 2016:", (run.table("models/gdm/series.csv").loc["2016-09-01", "glacier_area"] / 1e6).round(2))
     print("In the 2016 inventory:", round(outline.intersection(ice).area / 1e6, 2))
+    surveyed = hydrofw.io.read_table(outlines / "massbalance_fixdate.csv")
+    areas = pd.Series(surveyed.numbers("area"), pd.DatetimeIndex(surveyed.dates("date_end")))
+    for title, area in {"Simulated": run.table("models/gdm/series.csv")["glacier_area"], "Surveyed": areas}.items():
+        print(f"{title} change of area, 2007 to 2020: {area['2020-09-30'] / area['2007-09-30'] - 1:.1%}")
 
 
 def camels(folder):
@@ -76,6 +81,9 @@ def camels(folder):
         table = scores.query("period == 'test' and metric == 'nse'").pivot(
             index="gauge", columns="model", values="value"
         )
+        for metric in ("log_nse", "low_flow_bias", "high_flow_bias", "coverage90"):
+            values = scores.query("period == 'test' and metric == @metric").groupby("model")["value"]
+            print(f"{metric}:", values.describe()[["min", "50%", "max"]].round(3).T.to_dict("list"))
         gain = table["hybrid"] - table["gdm"]
         print(f"\nCAMELS-CH, {years} year(s)\n{pd.concat([table, table.median().to_frame('median').T]).round(3)}")
         print(

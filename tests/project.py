@@ -62,11 +62,15 @@ def hydrofw_models():
 """
 
 
-@cache
-def series():
+def simulated(values):
     basin = hydrofw.band_basin(*BANDS.to_numpy().T, latitude=46)
     forcing = synthetic.seasons(basin, years=7.01)
-    flow = GDM().prepare(basin).simulate({}, forcing).discharge[:, 0]
+    return forcing, GDM().prepare(basin).simulate(values, forcing).discharge[:, 0]
+
+
+@cache
+def series():
+    forcing, flow = simulated({})
     error = pd.Series(np.random.default_rng(1).normal(0, 0.6, len(flow))).ewm(alpha=0.15).mean().to_numpy()
     columns = {short: forcing[name].values[:, 0] for short, name in zip("pte", forcing.variables, strict=True)}
     return pd.DataFrame(columns | {"flow": flow * np.exp(error)}, index=pd.Index(forcing.days, name="date")).round(4)
@@ -84,6 +88,12 @@ class Project:
     def save(self, rows=slice(None)):
         self.table.loc[rows, ["p", "t", "e"]].to_csv(self.folder / "weather.csv")
         self.table.loc[rows, ["flow"]].to_csv(self.folder / "flow.csv")
+
+    def twin(self, truth):
+        """Makes the flow GDM's own with these values, and gives the overrides that fix all the others."""
+        self.table["flow"] = simulated(truth)[1]
+        self.save()
+        return {"models.gdm.parameters": {k: v for k, v in GDM().space().defaults.items() if k not in truth}}
 
     def plugin(self, code):
         """The overrides that load it."""

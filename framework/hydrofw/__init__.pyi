@@ -7,6 +7,7 @@ from .contracts.basin import COVERS as COVERS
 from .contracts.basin import Basin as Basin
 from .contracts.basin import Gauge as Gauge
 from .contracts.basin import Grid as Grid
+from .contracts.digest import digest as digest
 from .contracts.errors import InputError as InputError
 from .contracts.errors import Problems as Problems
 from .contracts.errors import located as located
@@ -26,6 +27,7 @@ from .contracts.options import option as option
 from .contracts.parameters import Parameter as Parameter
 from .contracts.parameters import Setting as Setting
 from .contracts.parameters import Space as Space
+from .contracts.period import DAYS_PER_YEAR as DAYS_PER_YEAR
 from .contracts.period import SECONDS_PER_DAY as SECONDS_PER_DAY
 from .contracts.period import Period as Period
 from .contracts.period import day_of_year as day_of_year

@@ -1,9 +1,11 @@
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
 
+from hydrofw.cli.screen import Terminal
 from hydrofw.manifest.reference import reference_page
 from hydrofw.registry import discover
 
@@ -34,8 +36,17 @@ def test_plugins_lists_all_five_kinds(cli):
 
 def test_describe_gives_units_and_ranges(cli, monkeypatch):
     monkeypatch.setattr("hydrofw.cli.screen.console.width", 200)
-    assert "lapse_rate Γ °C/m 0.006 0.004 to 0.008" in cli("describe", "gdm")[1]
+    assert "lapse_rate Γ °C/m 0.0057 0.004 to 0.008" in cli("describe", "gdm")[1]
     assert cli("describe", "gmd") == (2, "error: there is no plugin or table 'gmd'; did you mean 'gdm'?")
+
+
+def test_a_log_is_not_silent_while_a_task_reports_nothing(monkeypatch):
+    lines, heard = [], threading.Event()
+    monkeypatch.setattr("hydrofw.cli.screen.LOG_EVERY_SECONDS", 0.01)
+    monkeypatch.setattr(Terminal, "say", lambda self, text: (lines.append(text), heard.set()))
+    with Terminal().task("compiling"):
+        assert heard.wait(30)
+    assert lines[0].endswith("s so far.") and lines[-1].startswith("compiling: done")
 
 
 def test_the_reference_page_is_current():

@@ -157,6 +157,14 @@ def test_a_truncated_file_is_made_again(project, name):
     assert files(project.out, "**/*.csv") == before
 
 
+@pytest.mark.parametrize("name", ["discharge/outlet.csv", "basin.npz"])
+def test_a_truncated_file_is_not_read_as_a_shorter_one(project, cli, name):
+    path = project.run().folder / name
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    status, printed = cli("export", project.out, project.folder / "flows.nc")
+    assert (status, "is damaged" in printed) == (2, True)
+
+
 KILLER = """
 import os
 import hydrofw_evaluators
@@ -222,7 +230,7 @@ def test_a_full_disk_is_a_clear_error_and_the_fit_is_kept(project, cli, monkeypa
     with monkeypatch.context() as patch:
         patch.setattr(np, "savez", full)
         status, printed = cli("run", project.manifest, "--out", project.out)
-    assert (status, "No space left" in printed) == (1, True)
+    assert (status, "No space left" in printed, ".npz" in printed) == (1, True, True)
     assert not list(project.out.rglob("*partial*"))
     assert "gdm: unchanged" in cli("run", project.manifest, "--out", project.out)[1]
 

@@ -138,24 +138,27 @@ def test_the_batched_path_agrees_with_plain_runs_whatever_shares_the_batch(struc
     assert np.array_equal(again, batch["discharge"][[3, 20, 3]])
 
 
-def test_a_branch_equals_a_run_under_that_weather():
+@given(st.sets(st.integers(365, 900), max_size=3), st.integers(1, 5))
+def test_a_branch_equals_a_run_under_that_weather(days, traces):
     basin = mountain()
     model, forcing, other = GDM().prepare(basin), seasons(basin), seasons(basin, seed=5)
-    issues = np.array([500, 635, 900])  # the second crosses the end of a balance year
-    rows = issues[None, :, None] + np.arange(1, 8)
+    issues = np.array(sorted({635, 636, *days}))  # those two cross the end of a balance year
+    rows = issues[:, None] + np.arange(1, 8) + np.arange(traces)[:, None, None]
     weather = {name: each.values[rows] for name, each in other.variables.items()}
     outlook = Outlook(issues=issues, weather=weather, blind=False, observed=np.empty(0))
     ahead = model.branches({}, forcing, None, outlook).discharge
     for at, issue in enumerate(issues):
         state = model.simulate({}, forcing.rows(slice(issue + 1))).state
-        assert ahead[0, at] == pytest.approx(
-            model.simulate({}, other.rows(slice(issue + 1, issue + 8)), state).discharge
-        )
+        for trace in range(traces):
+            values = {name: each[trace, at] for name, each in weather.items()}
+            future = forcing.with_values(forcing.days[issue + 1 : issue + 8], values)
+            assert ahead[trace, at] == pytest.approx(model.simulate({}, future, state).discharge)
 
 
 def test_an_upper_gauge_sees_only_its_own_catchment():
     nested, alone = bands([3000, 2000], gauges={"upper": 0, "lower": 1}), bands([3000])
-    flows = [GDM().prepare(basin).simulate({}, seasons(basin)).discharge[:, 0] for basin in (nested, alone)]
+    linear = {"recession_exponent": 0}  # otherwise the recession depends on the largest catchment's area
+    flows = [GDM().prepare(basin).simulate(linear, seasons(basin)).discharge[:, 0] for basin in (nested, alone)]
     assert flows[0] == pytest.approx(flows[1])
 
 
@@ -177,3 +180,35 @@ def test_slow_stores_start_near_equilibrium():
 def test_impossible_parameters_are_refused(settings, message):
     with pytest.raises(InputError, match=message):
         GDM(parameters=settings).prepare(bands())
+
+
+def extended(forcing, **values):
+    """With every extension but those given switched off."""
+    model = GDM(spin_up=False).prepare(bands())
+    neutral = {each.name: each.neutral for each in model.space.parameters if each.neutral is not None}
+    return model.simulate(neutral | {"precipitation_correction": 1, "recession": 0} | values, forcing)
+
+
+def test_the_storm_correction_turns_about_a_moderate_fall():
+    result = extended(station(bands(), [25, 50 / 3, 100, 0], 15), storm_correction=-0.5)
+    assert result.balance.precipitation[:, 0] == pytest.approx([25 * 0.95, 50 / 3, 80, 0])
+
+
+def test_a_deep_winter_leaves_patchy_snow_that_the_next_has_forgotten():
+    snowfall, warmth = np.zeros(400), np.full(400, 10)
+    snowfall[[0, 398]], warmth[[0, 398]] = (100, 40), -10
+    result = extended(station(bands(), snowfall, warmth), snow_depletion=1, snow_melt_factor=2)
+    # 20 mm melt from a full cover; then four fifths are covered, and melt at 0.1 + 0.9 · 0.8 of that rate.
+    assert result.series["swe"][[0, 1, 2, 399]] == pytest.approx([100, 80, 63.6, 20])
+
+
+def test_heavy_rain_takes_the_surface_and_a_full_soil_seeps():
+    full = {"soil_capacity": 100, "soil_shape": 1e4, "rain_runoff": 1, "grass_coefficient": 0.2}
+    forcing = station(bands(), [100, 10, 50, 200], 15, 0)
+    assert extended(forcing, storm_runoff=0.01, **full).components["rain"][:, 0] == pytest.approx([0, 2.8, 30, 200])
+    assert extended(forcing.rows(slice(1)), percolation=0.02, **full).state["soil"] == pytest.approx([98])
+
+
+def test_the_evaporation_correction_scales_what_a_wet_soil_loses():
+    result = extended(station(bands(), [500], 15, 4), evaporation_correction=1.5)
+    assert result.balance.evaporation[0, 0] == pytest.approx(6)

@@ -172,5 +172,5 @@ def test_sensitivity_ranks_an_idle_parameter_last(project, method):
     run = project.run(
         project.plugin(idle) | {"models.gdm.use": "reservoir", "sensitivity": {"method": method, "samples": 64}}
     )
-    effects = run.table("models/gdm/sensitivity.csv").set_index("name")["effect"]
+    effects = run.table("models/gdm/sensitivity.csv").query("objective == 'nse'").set_index("name")["effect"]
     assert effects["idle"] == 0 and effects[["keep", "share"]].min() > 0.05

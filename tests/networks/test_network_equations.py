@@ -76,7 +76,9 @@ def test_numpy_gives_what_keras_trained(keras, window):
 
     network = random_network(Shape(bidirectional=bool(window), layers=2, units=UNITS, window=window))
     inputs, expected = days(6, 5), network.sequences(days(6, 5))
-    trained = Committee(network, Recipe(), 0)((inputs, np.ones((expected.shape[1], 5, 1, 1), "f")))
+    committee = Committee(network.shape, {name: each.shape for name, each in network.weights.items()}, Recipe())
+    committee.restart(network, 0)
+    trained = committee((inputs, np.ones((expected.shape[1], 5, 1, 1), "f")))
     np.testing.assert_allclose(keras.ops.convert_to_numpy(trained), expected, atol=1e-5)
 
 

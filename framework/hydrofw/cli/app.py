@@ -19,7 +19,7 @@ for commands in (examples, setting_up, running, forecasting, catalogue, extendin
     app.add_typer(commands.app)
 
 
-def main(arguments: list[str] | None = None) -> None:
+def run_command(arguments: list[str] | None) -> None:
     """Exit with 0 when done, 2 for bad input and 1 for anything else."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a log file on Windows may have no Γ or ³

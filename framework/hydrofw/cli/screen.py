@@ -1,10 +1,11 @@
 """What all commands share: the console, progress bars and the common arguments."""
 
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from rich.console import Console
@@ -13,7 +14,10 @@ from hydrofw.contracts.errors import InputError
 from hydrofw.contracts.learning import Progress
 from hydrofw.workflow.screen import Screen
 
-LOG_EVERY_SECONDS = 5
+if TYPE_CHECKING:
+    from rich.progress import Task
+
+LOG_EVERY_SECONDS = 4
 
 console = Console(markup=False, highlight=False, emoji=False)
 
@@ -53,16 +57,28 @@ class Terminal(Screen):
             progress.TimeRemainingColumn(),
             progress.TextColumn("{task.fields[status]}", markup=False),
         )
-        started = logged = time.monotonic()
+        started, finished = time.monotonic(), threading.Event()
         with progress.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bars:
             bar = bars.add_task(title, total=None, status="")
 
             def show(done: int, total: int, status: str = "") -> None:
-                nonlocal logged
                 bars.update(bar, completed=done, total=total, status=status)
-                if not console.is_terminal and time.monotonic() > logged + LOG_EVERY_SECONDS:
-                    logged, left = time.monotonic(), bars.tasks[0].time_remaining
-                    self.say(f"{title}: {done:,} of {total:,}{f', about {left:.0f} s left' if left else ''}. {status}")
 
-            yield show
+            def log() -> None:
+                while not console.is_terminal and not finished.wait(LOG_EVERY_SECONDS):
+                    self.say(_log_line(bars.tasks[0]))
+
+            logger = threading.Thread(target=log, daemon=True)
+            logger.start()
+            try:
+                yield show
+            finally:
+                finished.set()
+                logger.join()
         self.say(f"{title}: done in {time.monotonic() - started:.1f} s. {bars.tasks[0].fields['status']}".strip())
+
+
+def _log_line(task: "Task") -> str:
+    done = f"{task.completed:,.0f} of {task.total:,.0f}" if task.total else f"{task.elapsed:.0f} s so far"
+    left = f", about {task.time_remaining:.0f} s left" if task.time_remaining else ""
+    return f"{task.description}: {done}{left}. {task.fields['status']}".strip()

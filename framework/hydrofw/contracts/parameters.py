@@ -1,6 +1,6 @@
 """Model parameters, and the unit cube in which optimisers search for them."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
 
 import numpy as np
@@ -14,6 +14,8 @@ TAILS = 4
 
 Setting = float | tuple[float, float]
 """What a user may say of a parameter: a fixed value, or a range to search."""
+Prior = tuple[float, float]
+"""A parameter's usual value, and how far from it most basins lie, as a share of the range."""
 
 
 @frozen
@@ -31,8 +33,8 @@ class Parameter:
     """Whether it is searched on a logarithmic scale."""
     limits: tuple[float, float] = (-np.inf, np.inf)
     """The values for which the equations hold, and within which a user may move the range."""
-    spread: float | None = None
-    """How far from the default it lies in most basins, as a share of the range. Without it, all values are alike."""
+    prior: Prior | None = None
+    """Without one, a calibration takes all values in the range to be equally likely."""
     neutral: float | None = None
     """The value at which it does nothing, which it takes in a fit that was stored before the model had it."""
 
@@ -46,7 +48,7 @@ class Parameter:
     def set(self, setting: Setting) -> "Parameter":
         low, high = setting if isinstance(setting, tuple) else (setting, setting)
         default = min(max(self.default, low), high)
-        return evolve(self, range=(low, high), default=default, log=self.log and low > 0, spread=None)
+        return evolve(self, range=(low, high), default=default, log=self.log and low > 0, prior=None)
 
     def at(self, position: Floats) -> Floats:
         """The values at positions from 0 to 1 along the range."""
@@ -88,22 +90,23 @@ class Space:
         return np.reshape([(each.default, *each.range, each.log) for each in self.parameters], (-1, 4)).T.astype(float)
 
     def surprise(self, points: Floats) -> Floats:
-        """[point] of the unit cube: −2·log of its prior density over that of the defaults."""
+        """[point] of the unit cube: −2·log of its prior density over that of the usual values."""
         usual, spread = self._priors
         return np.asarray((TAILS + 1) * np.log1p(((points - usual) / spread) ** 2 / TAILS).sum(axis=1))
 
     @cached_property
     def _priors(self) -> Floats:
-        return np.reshape([(each.position(each.default), each.spread or np.inf) for each in self.free], (-1, 2)).T
+        priors = [(p.position(p.prior[0]), p.prior[1]) if p.prior else (0, np.inf) for p in self.free]
+        return np.reshape(priors, (-1, 2)).T
 
-    def expecting(self, usual: Mapping[str, tuple[float, float]]) -> "Space":
-        """The space with a default and a spread for some of its free parameters. A spread of 0 fixes one."""
+    def expecting(self, priors: Mapping[str, Prior], keep_defaults: Collection[str] = ()) -> "Space":
+        """The space with priors on free parameters, whose usual values become defaults. A spread of 0 fixes one."""
 
         def expected(parameter: Parameter) -> Parameter:
-            if parameter.name not in usual or not parameter.free:
+            if not parameter.free or not (prior := priors.get(parameter.name)):
                 return parameter
-            default, spread = usual[parameter.name]
-            return evolve(parameter, default=default, spread=spread) if spread else parameter.fixed(default)
+            default = parameter.default if parameter.name in keep_defaults else prior[0]
+            return evolve(parameter, default=default, prior=prior) if prior[1] else parameter.fixed(default)
 
         return Space(tuple(map(expected, self.parameters)))
 

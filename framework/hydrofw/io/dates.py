@@ -99,10 +99,14 @@ def full_year(year: Floats) -> Floats:
 
 def _days(spellings: Texts, date_format: str | None, place: Place) -> Days:
     matches = (DATE.match(spelling) or _COMPACT.match(spelling) for spelling in spellings)
-    words = [[part for part in found.groups() if part] for found in matches if found]
-    parts = np.array([[month_number(word) for word in each] for each in words])
-    named = np.array([[not word.isdecimal() for word in each] for each in words])
-    leading_year = np.array([len(each[0]) == 4 for each in words]) & ~named[:, 0]
+    codes, words = pd.factorize(
+        np.array([part for found in matches if found for part in found.groups() if part], object)
+    )
+    facts = np.array([(month_number(word), not word.isdecimal(), len(word) == 4) for word in words])[
+        codes.reshape(-1, 3)
+    ]
+    parts, named = facts[..., 0], facts[..., 1] > 0
+    leading_year = (facts[:, 0, 2] > 0) & ~named[:, 0]
 
     def read(order: str) -> Days:
         day, month, year = (parts[:, order.index(letter)] for letter in "dmy")

@@ -17,6 +17,10 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         yield scratch
         scratch.replace(path)
+    except OSError as error:
+        if error.errno and not error.filename:  # as when the disk is full
+            error.filename = str(path)
+        raise
     finally:
         scratch.unlink(missing_ok=True)
 

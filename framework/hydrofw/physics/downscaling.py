@@ -90,4 +90,4 @@ class Downscaling:
         weather: Floats = np.empty((len(values["pet"]), len(self.units), len(self._weights)), dtype=precision)
         for at, (name, weights) in enumerate(self._weights.items()):
             weather[..., at] = np.dot(values[name], weights.T)
-        return Timeline(weather, *(each[days] for each in self._calendar), np.full(len(weather), GO_ON))
+        return Timeline._make((weather, *(each[days] for each in self._calendar), np.full(len(weather), GO_ON)))

@@ -229,8 +229,8 @@ class Engine:
 def _in_one_array(precision: type, *groups: Any) -> tuple[Any, ...]:
     """A `Surface.state`, and then the NamedTuples again, their arrays now being views of its first half."""
     arrays = [array for group in groups for array in group]
-    flat, ends = np.concatenate(arrays, axis=None, dtype=precision), accumulate(array.size for array in arrays)
-    memory = np.array([flat, flat])
+    memory: Floats = np.array([np.concatenate(arrays, axis=None)] * 2, dtype=precision)
+    ends = accumulate(array.size for array in arrays)
     views = (memory[0, end - array.size : end].reshape(array.shape) for array, end in zip(arrays, ends, strict=True))
     return memory.reshape(2, -1, arrays[0].shape[-1]), *(type(each)(*islice(views, len(each))) for each in groups)
 

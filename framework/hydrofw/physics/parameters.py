@@ -65,10 +65,12 @@ USUAL = {
     "rain_offset": (0.5, 0.25),
     "day_offset": (0.02, 0.15),
 }
-"""The extended structure's defaults and spreads: those among 14 Alpine basins, fitted on 1996-2010.
+"""The extended structure's usual values and spreads: those among 14 Alpine basins, fitted on 1996-2010.
 
 Spreads are wider than found there for what depends on the weather stations rather than on the basin.
 """
+AS_MEASURED = ("precipitation_correction", "precipitation_gradient", "storm_correction")
+"""These keep their neutral defaults, so that only a calibration or the user changes the precipitation."""
 
 
 def surface_space(*, extended: bool, monthly_lapse: bool = False, ice: bool = True, debris: bool = True) -> Space:
@@ -78,4 +80,4 @@ def surface_space(*, extended: bool, monthly_lapse: bool = False, ice: bool = Tr
     if not extended:
         return Space((*lapse, *WEATHER, *melt, INTERCEPTION))
     usual = USUAL | dict.fromkeys((each.name for each in lapse), USUAL["lapse_rate"])
-    return Space((*lapse, *WEATHER, *melt, INTERCEPTION.fixed(), *EXTENSIONS)).expecting(usual)
+    return Space((*lapse, *WEATHER, *melt, INTERCEPTION.fixed(), *EXTENSIONS)).expecting(usual, AS_MEASURED)

@@ -190,7 +190,7 @@ def open_day(day: int, timeline: Timeline, ground: Ground, surface: Surface) -> 
 
 
 @equation
-def _full_cover(unit: int, surface: Surface) -> float:
+def _full_cover(unit: int, surface: Surface) -> Any:
     """The pack below which the cover is patchy. Drifts grow with the winter's snow, and lie long after the rest."""
     return surface.constants.full_snow_cover + surface.constants.snow_depletion * surface.pack.deepest_snow[unit]
 

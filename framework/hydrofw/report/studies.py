@@ -39,7 +39,7 @@ def gauge_design(run: Run, gauge: str) -> list[Block]:
     ]
     caption = (
         f"Marked figures are over {FAR_OFF:.0%} from the observed ones: do not design from them, here or at ungauged "
-        "points. NSE hardly weighs low flows; the objective log_nse does."
+        "points. For low flows, give the objective log_nse more weight."
     )
     header = ["", *(f"Q{percent}" for percent in EXCEEDED), "Mean annual maximum", "Largest"]
     return [Table(header, rows, "", caption if np.any(list(far.values())) else "")] if rows else []

@@ -11,6 +11,7 @@ from attrs import field, frozen
 from hydrofw.basin.storage import load_basin
 from hydrofw.contracts.basin import Basin
 from hydrofw.contracts.errors import InputError
+from hydrofw.store.folder import Folder
 
 if TYPE_CHECKING:
     import xarray
@@ -47,7 +48,7 @@ class Run:
 
     @cached_property
     def basin(self) -> Basin:
-        return load_basin(self.folder / "basin.npz")
+        return load_basin(self.file("basin.npz"))
 
     @property
     def report(self) -> Path:
@@ -85,14 +86,20 @@ class Run:
         """Whether the last run wrote this file; an earlier run's leftovers do not count."""
         return name in self.record["files"]
 
-    def table(self, name: str) -> pd.DataFrame:
-        """Any CSV file of the run, indexed by its `date` column if it has one."""
+    def file(self, name: str) -> Path:
+        """The path of one of the run's files, which must be as it was written."""
         if not self.has(name):
             raise InputError(f"{self.folder}: this run has no {name}")
+        if not Folder(self.folder).intact(name, self.record["files"][name]):
+            raise InputError(f"{self.folder / name}: it is damaged, edited or missing; `hydrofw run` makes it again")
+        return self.folder / name
+
+    def table(self, name: str) -> pd.DataFrame:
+        """Any CSV file of the run, indexed by its `date` column if it has one."""
         # In tables of flows the headings are the user's own names.
         of_flows = {"discharge", "design", "components"} & {*name.split("/")[:-1:2]}
         texts = dict.fromkeys(() if of_flows else ("above", "gauge", "model", "name", "scenario", "unit"), str)
-        table = pd.read_csv(self.folder / name, dtype=texts, keep_default_na=False, na_values=[""])
+        table = pd.read_csv(self.file(name), dtype=texts, keep_default_na=False, na_values=[""])
         for column in table.columns.intersection(["date", "issue_date", "valid_date"]):
             table[column] = pd.to_datetime(table[column], format="%Y-%m-%d")
         return table.set_index("date") if "date" in table else table

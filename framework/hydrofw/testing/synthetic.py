@@ -11,7 +11,7 @@ from hydrofw.basin.bands import cover_fractions
 from hydrofw.contracts.basin import Basin, Gauge, Grid
 from hydrofw.contracts.forcing import Forcing, Variable
 from hydrofw.contracts.learning import Outlook
-from hydrofw.contracts.period import day_of_year
+from hydrofw.contracts.period import DAYS_PER_YEAR, day_of_year
 
 
 def bands(
@@ -86,7 +86,7 @@ def station(
 
 def seasons(basin: Basin, years: float = 3, seed: int = 0, start: str = "2001-01-01") -> Forcing:
     """Random mountain weather at one station."""
-    random, count = np.random.default_rng(seed), int(365.25 * years)
+    random, count = np.random.default_rng(seed), int(DAYS_PER_YEAR * years)
     summer = -np.cos(2 * np.pi * (day_of_year(np.datetime64(start) + np.arange(count)) - 20) / 365)
     precipitation = random.gamma(0.8, 12, count) * (random.random(count) < 0.45)
     return station(basin, precipitation, 2 + 9 * summer + random.normal(0, 3, count), 1.5 + 1.4 * summer, start=start)

@@ -15,7 +15,6 @@ from hydrofw.manifest.document import as_toml
 from hydrofw.manifest.experiment import Experiment
 from hydrofw.manifest.reading import Manifest, parse_manifest
 from hydrofw.physics.options import SurfaceOptions
-from hydrofw.store.folder import Folder
 from hydrofw.store.inputs import load_inputs
 from hydrofw.store.run import Run
 from hydrofw.workflow.fitting.fitted import Fleet
@@ -39,10 +38,7 @@ def reopen(
             raise InputError(f"--weather: found {len(weather)} file(s); give one for each of {', '.join(keys)}")
         settings |= {key: as_toml(Path(file).resolve()) for key, file in zip(keys, weather, strict=True)}
         manifest = parse_manifest(stored["text"], Path(stored["path"]), settings, stored["only"])
-    for name in ("basin.npz", "inputs.npz"):
-        if not Folder(run.folder).intact(name, run.record["files"][name]):
-            raise InputError(f"{run.folder / name}: it is damaged or missing; `hydrofw run` makes it again")
-    data = Data(run.basin, *load_inputs(run.folder / "inputs.npz"), manifest.experiment.periods, {})
+    data = Data(run.basin, *load_inputs(run.file("inputs.npz")), manifest.experiment.periods, {})
     if run.record["format"] == 1:
         manifest = _from_format_1(manifest)
     return manifest, data, load_fleet(manifest, run.basin, run.folder)

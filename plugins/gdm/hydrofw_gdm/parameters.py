@@ -46,4 +46,4 @@ USUAL = {
     "percolation": (0.0043, 0.11),
     "storm_runoff": (0.014, 0.13),
 }
-"""The extended structure's defaults and spreads: those among 14 Alpine basins, fitted on 1996-2010."""
+"""The extended structure's usual values and spreads: those among 14 Alpine basins, fitted on 1996-2010."""

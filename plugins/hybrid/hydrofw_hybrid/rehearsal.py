@@ -3,7 +3,7 @@
 import numpy as np
 from attrs import evolve
 
-from hydrofw import Forcing, Training
+from hydrofw import DAYS_PER_YEAR, Forcing, Training
 
 YEARS = 10
 SHORT_RECORD_DAYS = 5 * 365
@@ -27,10 +27,10 @@ def rehearsal(training: Training, base: str, seed: int) -> Training | None:
 
 def made_up(forcing: Forcing, random: np.random.Generator) -> Forcing:
     """The years before the forcing, pieced together from its spells of the same season, each a little changed."""
-    day = np.arange(-round((YEARS + 1) * 365.25), 0)
+    day = np.arange(-round((YEARS + 1) * DAYS_PER_YEAR), 0)
     spell, year, available = (day - day[0]) // SPELL_DAYS, (day - day[0]) // 365, len(forcing.days) // 365
-    shift = random.integers(-10, 11, spell[-1] + 1) + 365.25 * random.integers(0, available, spell[-1] + 1)
-    rows = ((day + shift[spell]) % (available * 365.25)).astype(int) % len(forcing.days)
+    shift = random.integers(-10, 11, spell[-1] + 1) + DAYS_PER_YEAR * random.integers(0, available, spell[-1] + 1)
+    rows = ((day + shift[spell]) % (available * DAYS_PER_YEAR)).astype(int) % len(forcing.days)
     values = {name: variable.values[rows] for name, variable in forcing.variables.items()}
     warming, wetting = random.normal(size=(2, spell[-1] + 1))[:, spell] + random.normal(size=(2, year[-1] + 1))[:, year]
     values["temperature"] = values["temperature"] + WARMING * warming[:, None]

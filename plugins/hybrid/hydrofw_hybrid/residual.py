@@ -84,7 +84,7 @@ class Residual:
         True,
     )
     pretrain: bool = option(
-        "With under five years of discharge, the second opinion first learns the base's flows", True
+        "With under five years of discharge, the second opinion first learns the base's flows", False
     )
 
     @property

@@ -1,10 +1,11 @@
 """Cutting a record into training sequences. A gap costs only its own days, whose weight is 0."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from hydrofw import Bools, Floats, Ints
 from hydrofw_rnn.lessons import Lesson
@@ -30,11 +31,22 @@ class Tiling:
     window: int
     scored: int
 
+    @cached_property
+    def _places(self) -> tuple[Ints, ...]:
+        return np.nonzero(self.wanted.any(axis=(0, 3)))
+
     def tiles(self, shift: int = 0) -> Ints:
         """[2, tile] the last day and the gauge of tiles that cover each wanted value once."""
-        days, gauges = np.nonzero(self.wanted.any(axis=(0, 3)))
+        (days, gauges), count = self._places, self.wanted.shape[2]
         last = days.max(initial=0) + shift
-        return np.unique([last - (last - days) // self.scored * self.scored, gauges], axis=1)
+        return np.array(
+            np.divmod(np.unique((last - (last - days) // self.scored * self.scored) * count + gauges), count)
+        )
+
+    def by_member(self, lesson: Lesson, emphasis: Floats) -> dict[int, Batch]:
+        """For each member that wants any values, one batch of just those."""
+        own = {at: evolve(self, wanted=wanted[None]) for at, wanted in enumerate(self.wanted) if wanted.any()}
+        return {at: tiling.batch(lesson, tiling.tiles(), emphasis) for at, tiling in own.items()}
 
     def shuffled(self, size: int, random: np.random.Generator) -> Iterator[Ints]:
         """Endless batches, from passes that are each cut at other days. A size of 0 means the whole record."""

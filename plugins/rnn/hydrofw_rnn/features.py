@@ -1,12 +1,26 @@
 """What a learner reads: the weather, the season, rough stores and other models' flows, up to each day."""
 
 from collections.abc import Iterator, Mapping
+from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
+from cachetools import LRUCache, cached
 
-from hydrofw import SECONDS_PER_DAY, Basin, Days, Floats, Flows, InputError, Inputs, Outlook, day_of_year
+from hydrofw import (
+    DAYS_PER_YEAR,
+    SECONDS_PER_DAY,
+    Basin,
+    Days,
+    Floats,
+    Flows,
+    InputError,
+    Inputs,
+    Outlook,
+    day_of_year,
+    digest,
+)
 from hydrofw_rnn.stores import Bands, Memory, snow_and_soil
 
 MOST_STATIONS = 100
@@ -49,14 +63,21 @@ class Features:
     """The components of each member."""
     gauges: tuple[str, ...]
 
-    def past(self, inputs: Inputs, memory: Memory | None = None) -> Table:
+    def past(self, inputs: Inputs) -> Table:
+        return self._replayed(inputs)[0]
+
+    # Scores, bands, combiners and forecasts all ask for the same days.
+    @cached(LRUCache(4), lambda self, inputs: digest(self, evolve(inputs, out_of_sample=False)), Lock())
+    def _replayed(self, inputs: Inputs) -> tuple[Table, Memory]:
         if (gauges := [gauge.name for gauge in inputs.basin.gauges]) != list(self.gauges):
             raise InputError(f"the model was fitted for the gauges {list(self.gauges)}, not {gauges}; fit it again")
         weather = {name: variable.values for name, variable in inputs.forcing.variables.items()}
-        return self._table(inputs, inputs.forcing.days, weather, inputs.members, memory or Memory())
+        memory = Memory()
+        return self._table(inputs, inputs.forcing.days, weather, inputs.members, memory), memory
 
-    def ahead(self, history: Inputs, outlook: Outlook, memory: Memory) -> Iterator[Table]:
-        """For each trace, [lead, issue, gauge, column]. `memory` is what `past` left."""
+    def ahead(self, history: Inputs, outlook: Outlook) -> Iterator[Table]:
+        """For each trace, [lead, issue, gauge, column]."""
+        _, memory = self._replayed(history)
         days = history.forcing.days[outlook.issues] + np.arange(1, outlook.horizon + 1)[:, None]
         given = [*outlook.weather.values(), *(outlook.members[name].discharge for name in self.members)]
         for trace in range(max(map(len, given))):
@@ -82,7 +103,7 @@ class Features:
             columns |= {
                 f"{name} {source}": weather[name][..., [index]] for source, index in zip(stations, found, strict=True)
             }
-        angle = 2 * np.pi * (day_of_year(days)[..., None] - 172) / 365.25
+        angle = 2 * np.pi * (day_of_year(days)[..., None] - 172) / DAYS_PER_YEAR
         if self.season:
             columns |= {"summer": np.cos(angle), "autumn": np.sin(angle)}
         if len(self.gauges) > 1:

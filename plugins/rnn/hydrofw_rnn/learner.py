@@ -11,7 +11,6 @@ from hydrofw_rnn.features import Features, Table, depth_per_flow, used_sources, 
 from hydrofw_rnn.lessons import Folds
 from hydrofw_rnn.recipe import Recipe
 from hydrofw_rnn.regression import Examples, Regression, Trainer
-from hydrofw_rnn.stores import Memory
 from hydrofw_rnn.updating import Gauging, following, with_outages
 
 FEWEST_DAYS = 30
@@ -31,11 +30,10 @@ class Learner:
         return self._flows(self._simulated(inputs, self.features.past(inputs)), inputs.basin)
 
     def forecast(self, history: Inputs, outlook: Outlook) -> Flows:
-        memory = Memory()
-        past, days, issues = self.features.past(history, memory), history.forcing.days, outlook.issues
+        past, days, issues = self.features.past(history), history.forcing.days, outlook.issues
         forecaster, leads = self.forecaster, slice(outlook.horizon)
         if forecaster is None or self.blind != outlook.blind or outlook.horizon > forecaster.duties.shape[1]:
-            return self._flows(self._run_on(history, outlook, past, memory)[0], history.basin)
+            return self._flows(self._run_on(history, outlook, past)[0], history.basin)
         simulated = self._simulated(history, past)
         gauging = Gauging.of(simulated, outlook.observed * depth_per_flow(history.basin), self._level(simulated, past))
         outputs = forecaster.network.run(forecaster.scaler.inputs(gauging.inputs(past.inputs)))[:, issues]
@@ -43,7 +41,7 @@ class Learner:
         if self.blind:
             ahead = forecaster.scaler.restore(factors, self._blind_carriers(gauging, days, past)[issues])[..., leads]
             return self._flows(with_gaps_of(simulated[issues, :, None], ahead).swapaxes(1, 2)[None], history.basin)
-        traces, levels = self._run_on(history, outlook, past, memory)
+        traces, levels = self._run_on(history, outlook, past)
         factors = factors.reshape(*factors.shape[:2], forecaster.duties.shape[1], -1)[:, :, leads]
         for trace, level in zip(traces, levels, strict=True):
             carriers = gauging.update_carriers(issues, level.swapaxes(1, 2))
@@ -54,12 +52,12 @@ class Learner:
         days, carriers = inputs.forcing.days, table.carriers[:, :, None]
         return self._bounded(self.simulator.predict(days, table.inputs, carriers, inputs.out_of_sample)[..., 0], table)
 
-    def _run_on(self, history: Inputs, outlook: Outlook, past: Table, memory: Memory) -> tuple[Floats, Floats]:
+    def _run_on(self, history: Inputs, outlook: Outlook, past: Table) -> tuple[Floats, Floats]:
         """The simulation continued under each trace, and the river's level: both [trace, issue, lead, gauge]."""
         simulator, issued = self.simulator, history.forcing.days[outlook.issues]
         run_on = simulator.network.brancher(simulator.scaler.inputs(past.inputs), outlook.issues)
         traces, levels = [], []
-        for table in self.features.ahead(history, outlook, memory):
+        for table in self.features.ahead(history, outlook):
             outputs = run_on(simulator.scaler.inputs(table.inputs))
             factors = [
                 simulator.pooled(outputs[:, lead], issued + lead + 1, history.out_of_sample)

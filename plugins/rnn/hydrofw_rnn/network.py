@@ -1,12 +1,14 @@
 """A committee of networks of one shape, run in NumPy."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from threading import Lock
 from typing import Any
 
 import numpy as np
 from attrs import frozen
+from cachetools import LRUCache, cached
 
-from hydrofw import Floats, Ints
+from hydrofw import Floats, Ints, digest
 from hydrofw_rnn.cells import ACTIVATIONS, CELLS, NumpyOps, Tensor
 
 AT_ONCE = 256
@@ -59,7 +61,16 @@ class Network:
     def run(self, inputs: Floats) -> Floats:
         if self.shape.window:
             return self._read_windows(inputs, np.arange(len(inputs)), inputs[None][:0])
-        return self.sequences(inputs)
+        return self._replayed(inputs)[0]
+
+    @cached(LRUCache(8), digest, Lock())
+    def _replayed(self, inputs: Floats) -> tuple[Floats, Mapping[str, Floats]]:
+        """The outputs and states on each day. Scores, bands, combiners and forecasts all ask for the same ones."""
+        passed: dict[str, Floats] = {}
+        return self._outputs(inputs, {}, passed), passed
+
+    def member(self, index: int) -> "Network":
+        return Network(self.shape, {name: each[[index]] for name, each in self.weights.items()})
 
     def sequences(self, inputs: Floats) -> Floats:
         """Independent sequences [day, sequence, input], each from an empty state."""
@@ -71,8 +82,7 @@ class Network:
             return lambda ahead: np.stack(
                 [self._read_windows(inputs, issues, ahead[: lead + 1]) for lead in range(len(ahead))], axis=1
             )
-        passed: dict[str, Floats] = {}
-        self._outputs(inputs, {}, passed)
+        _, passed = self._replayed(inputs)
 
         def run_on(ahead: Floats) -> Floats:
             parts = []

@@ -25,7 +25,7 @@ class Recipe:
     shortcut: bool = False
     window: int = 32
     scored_days: int = 24
-    loss: Loss = "nse"
+    loss: Loss = "huber"
     l2: float = 1e-3
     dropout: float = 0.2
     learning_rate: float = 0.02
@@ -36,15 +36,19 @@ class Recipe:
     folds: int = 5
     seeds: int = 1
     per_lead: bool = False
-    steps: int = 220
+    steps: int = 300
     """For ten years at one gauge, when no epochs are given. Shorter records get somewhat fewer, longer ones more."""
 
     @property
     def for_forecasts(self) -> "Recipe":
-        """What is left after a linear forecast is mostly noise, so it is learned gently, unless epochs are given."""
+        """What is left after a linear forecast is mostly noise, so it is learned gently, unless epochs are given.
+
+        That noise is skewed, so a robust loss would forecast too low.
+        """
         if self.epochs:
             return self
-        return evolve(self, steps=self.steps // 2, learning_rate=self.learning_rate / 2, l2=self.l2 * 15)
+        loss = "nse" if self.loss == "huber" else self.loss
+        return evolve(self, steps=self.steps // 3, learning_rate=self.learning_rate / 2, l2=self.l2 * 15, loss=loss)
 
 
 _STUDY: Mapping[str, Any] = {
@@ -53,6 +57,7 @@ _STUDY: Mapping[str, Any] = {
     "season": False,
     "stores": False,
     "shortcut": False,
+    "loss": "nse",
     "l2": 0.0,
     "dropout": 0.0,
     "patience": 0,

@@ -1,14 +1,16 @@
 """Training a committee as one Keras model. This is the only module that imports Keras."""
 
 import math
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import keras
 import numpy as np
+from cachetools import LRUCache, cached
 from keras import ops
 
-from hydrofw import Floats, InputError, Progress
+from hydrofw import Floats, InputError, Progress, digest
 from hydrofw_rnn.batches import Batch, Tiling
 from hydrofw_rnn.cells import CELLS, Tensor
 from hydrofw_rnn.lessons import TOLERANCE, Lesson
@@ -54,12 +56,10 @@ class MemberCell(keras.layers.Layer):  # type: ignore[misc]
 class Committee(keras.Model):  # type: ignore[misc]
     """From inputs [day, sequence, input] and carriers to predictions [member, scored day, sequence, output]."""
 
-    def __init__(self, network: Network, recipe: Recipe, seed: int) -> None:
+    def __init__(self, shape: Shape, sizes: Mapping[str, tuple[int, ...]], recipe: Recipe) -> None:
         super().__init__()
-        self.shape, self.recipe = network.shape, recipe
-        self.named = {name: self.add_weight(value.shape, "zeros") for name, value in network.weights.items()}
-        for name, value in network.weights.items():
-            self.named[name].assign(value)
+        self.shape, self.recipe = shape, recipe
+        self.named = {name: self.add_weight(size, "zeros") for name, size in sizes.items()}
         layers = [f"{direction}{layer}" for layer in range(self.shape.layers) for direction in self.shape.directions]
         self.sweeps = {
             layer: keras.layers.RNN(
@@ -68,8 +68,18 @@ class Committee(keras.Model):  # type: ignore[misc]
             )
             for layer in layers
         }
-        self.dropout = keras.layers.Dropout(recipe.dropout, seed=seed)
+        self.dropout = keras.layers.Dropout(recipe.dropout, seed=0)
         self.built = True
+        self.compile(keras.optimizers.Adam(recipe.learning_rate), jit_compile=False)
+
+    def restart(self, network: Network, seed: int) -> None:
+        """Take these weights, and forget all earlier training."""
+        for name, value in network.weights.items():
+            self.named[name].assign(value)
+        for variable in self.dropout.variables:
+            variable.assign([seed, 0])
+        for variable in self.optimizer.variables:
+            variable.assign(np.zeros(variable.shape))
 
     def call(self, batch: Sequence[Tensor], training: bool = False) -> Tensor:
         inputs, carriers = batch
@@ -96,6 +106,14 @@ class Committee(keras.Model):  # type: ignore[misc]
         return Network(self.shape, {name: ops.convert_to_numpy(each) for name, each in self.named.items()})
 
 
+@cached(LRUCache(6), digest)
+def _compiled(
+    shape: Shape, sizes: Mapping[str, tuple[int, ...]], recipe: Recipe, *batch_and_thread: object
+) -> Committee:
+    """Tracing a committee takes as long as training it, so like problems share one."""
+    return Committee(shape, sizes, recipe)
+
+
 def train(lesson: Lesson, shape: Shape, recipe: Recipe, seed: int, progress: Progress) -> tuple[Network, str]:
     """The trained committee, and how its training ended, in words.
 
@@ -107,12 +125,13 @@ def train(lesson: Lesson, shape: Shape, recipe: Recipe, seed: int, progress: Pro
     if lesson.linear_start:
         factors, left = constant_factors(lesson)
         weights["output_bias"], emphasis = factors.reshape(len(factors), 1, -1), emphasis / np.maximum(left, 1e-6)
-    model = Committee(Network(shape, weights), recipe, int(random.integers(2**31)))
-    model.compile(keras.optimizers.Adam(recipe.learning_rate), jit_compile=False)
     scored = 1 if shape.window else min(recipe.scored_days, recipe.window)
     learned, checked = (Tiling(wanted, recipe.window, scored) for wanted in (lesson.learned, lesson.checked))
     stopping = bool(recipe.patience and lesson.checked.any())
-    held_out = checked.batch(lesson, checked.tiles(), emphasis) if stopping else None
+    held_out = checked.by_member(lesson, emphasis) if stopping else None
+    sizes, sequences = {name: each.shape for name, each in weights.items()}, recipe.batch or learned.tiles().shape[1]
+    model = _compiled(shape, sizes, recipe, sequences, lesson.carriers.shape[2:], threading.get_ident())
+    model.restart(Network(shape, weights), int(random.integers(2**31)))
     steps = _steps(learned, recipe)
     every = math.ceil(steps / CHECKS)
     best, kept, tolerance = model.network(), 0, 1 if lesson.linear_start else TOLERANCE
@@ -145,10 +164,13 @@ def _steps(learned: Tiling, recipe: Recipe) -> int:
     return round(recipe.steps * min(years / 10, 4) ** 0.3)
 
 
-def _loss(network: Network, batch: Batch, recipe: Recipe) -> float:
-    factors = network.sequences(batch.inputs)[:, -len(batch.target) :].reshape(-1, *batch.carriers.shape)
-    errors = (factors * batch.carriers).sum(axis=-1) - batch.target
-    return float(np.sum(batch.weights * LOSSES[recipe.loss](errors)) / len(errors))
+def _loss(network: Network, batches: Mapping[int, Batch], recipe: Recipe) -> float:
+    """The members' mean, each on its own batch."""
+    total = 0.0
+    for member, batch in batches.items():
+        factors = network.member(member).sequences(batch.inputs)[0, -len(batch.target) :].reshape(batch.carriers.shape)
+        total += float(np.sum(batch.weights * LOSSES[recipe.loss]((factors * batch.carriers).sum(-1) - batch.target)))
+    return total / len(batches)
 
 
 def _initial_weights(lesson: Lesson, shape: Shape, random: np.random.Generator) -> dict[str, Floats]:

@@ -3,7 +3,7 @@
 import numpy as np
 from attrs import frozen
 
-from hydrofw import Days, Floats, Ints, day_of_year
+from hydrofw import DAYS_PER_YEAR, Days, Floats, Ints, day_of_year
 from hydrofw_rnn.stores import Memory
 
 ERROR_DELAYS = np.array([0.01, 2.0, 10.0])
@@ -40,7 +40,14 @@ class Gauging:
 
     def blind_carriers(self, days: Days, simulation_carriers: Floats) -> Floats:
         """[day, gauge, carrier] for a forecast from the past alone. Harmonics give the season's usual flow."""
-        angle = 2 * np.pi / 365.25 * day_of_year(days)[:, None, None] * np.ones_like(self.errors[..., :1]) * [1, 2, 3]
+        angle = (
+            2
+            * np.pi
+            / DAYS_PER_YEAR
+            * day_of_year(days)[:, None, None]
+            * np.ones_like(self.errors[..., :1])
+            * [1, 2, 3]
+        )
         parts = simulation_carriers, self.simulated[..., None], self.errors, np.cos(angle), np.sin(angle)
         return np.concatenate(parts, axis=-1)
 

@@ -104,7 +104,7 @@ def learn_lessons(
             # A network's raw forecast has seen the gauge, so without one expect no less than the simulation's error.
             silent = outcome - flow if np.var(outcome - flow) > np.nanvar(miss) else np.nan_to_num(miss)
             live_bands = fit_bands(outcome - updated, parameters, updated, *signs)
-            silent_bands = fit_bands(silent, parameters, flow, *signs[:-1])
+            silent_bands = fit_bands(silent, parameters, flow, *signs[:-1]).without_gauge(len(flow))
             variance = float(np.mean((outcome - updated) ** 2))
             lessons.append(Lesson(model, at, lead + 1, coefficients, live_bands, silent_bands, variance))
     return lessons

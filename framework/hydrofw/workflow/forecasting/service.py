@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from hydrofw.contracts.arrays import Days, Floats, Ints
 from hydrofw.contracts.digest import digest, source_digest
@@ -36,6 +36,7 @@ class Service:
     fleet: Fleet
     folder: Folder
     screen: Screen = SILENT
+    _finishers: dict[str, Finisher] = field(factory=dict, init=False)
 
     def history(self, forcing: Forcing, observed: Floats, flows: Mapping[str, Flows]) -> History:
         return History(self.data.basin, forcing, observed if self.settings.update else observed * np.nan, flows)
@@ -53,8 +54,12 @@ class Service:
         return "none" if mode == "file" and len(self._past_issues(mode)) < FEWEST_ARCHIVED else mode
 
     def finisher(self, mode: str) -> Finisher:
+        if (taught := self.learned_from(mode)) not in self._finishers:
+            self._finishers[taught] = self._stored_finisher(taught)
+        return self._finishers[taught]
+
+    def _stored_finisher(self, taught: str) -> Finisher:
         """Learned from the calibration period on first use, and kept in the run folder."""
-        taught = self.learned_from(mode)
         name, issues = f"forecasts/lessons-{taught}-{self.settings.mode}.json", self._past_issues(taught)
         archived = (
             self._ahead(taught, self.data.forcing).weather(self.data.forcing.days[issues]) if taught == "file" else ()

@@ -1,14 +1,20 @@
 """Bands around a flow, from past errors: a size that grows with the flow, times the errors' own distribution."""
 
+from statistics import NormalDist
+
 import numpy as np
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from hydrofw.contracts.arrays import Floats, readonly
+from hydrofw.contracts.period import DAYS_PER_YEAR
 
 LEVELS = np.array([0.01, *np.arange(1, 20) / 20, 0.99]).round(2)
 LOW, HIGH = 1, len(LEVELS) - 2
 """Where the 5 and 95 % quantiles are."""
 CASES_PER_CLASS, MOST_CLASSES = 700, 4
+NORMAL = np.array([NormalDist().inv_cdf(level) for level in LEVELS])
+UNSEEN, UNSEEN_DECAY = 0.15, 0.3
+"""Other years bring errors of this share of the flow that one year does not show; a longer record shows more."""
 
 
 @frozen(eq=False)
@@ -19,11 +25,19 @@ class Bands:
     """[class] the middle of each class of flow."""
     ratios: Floats = field(converter=readonly)
     """[class, LEVELS] quantiles of the error over the typical error."""
+    unseen: float = 0.0
+    """The standard deviation of further errors, as a share of the flow."""
 
     def offsets(self, flow: Floats, *signs: Floats) -> Floats:
         """[case, LEVELS] to add to the flow."""
         ratios = np.column_stack([np.interp(flow, self.flows, column) for column in self.ratios.T])
-        return np.asarray((_signs(flow, signs) @ self.weights)[:, None] * ratios)
+        seen = (_signs(flow, signs) @ self.weights)[:, None] * ratios
+        median = seen[:, NORMAL == 0]
+        return np.asarray(median + np.sign(NORMAL) * np.hypot(seen - median, NORMAL * self.unseen * flow[:, None]))
+
+    def without_gauge(self, days: int) -> "Bands":
+        """For flows that no gauge corrects, whose bias in other years a record of so many days understates."""
+        return evolve(self, unseen=UNSEEN / (days / DAYS_PER_YEAR) ** UNSEEN_DECAY)
 
 
 def fit_bands(errors: Floats, parameters: int, flow: Floats, *signs: Floats) -> Bands:

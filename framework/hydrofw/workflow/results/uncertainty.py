@@ -34,7 +34,8 @@ def fit_simulation_bands(fleet: Fleet, data: Data, held_out: Mapping[str, Flows]
         for at, (flow, observed) in enumerate(zip(flows.discharge.T, data.observed.T, strict=True)):
             if (known := np.isfinite(observed - flow)).sum() >= FEWEST_DAYS:
                 parameters = calibrated_parameters(fleet, name)
-                bands[name, at] = fit_bands((observed - flow)[known], parameters, flow[known], change(flow)[known])
+                seen = fit_bands((observed - flow)[known], parameters, flow[known], change(flow)[known])
+                bands[name, at] = seen.without_gauge(known.sum())
     return bands
 
 

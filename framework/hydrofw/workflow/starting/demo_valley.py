@@ -10,7 +10,7 @@ import numpy as np
 from attrs import frozen
 
 from hydrofw.contracts.arrays import Bools, Days, Floats
-from hydrofw.contracts.period import SECONDS_PER_DAY, day_of_year
+from hydrofw.contracts.period import DAYS_PER_YEAR, SECONDS_PER_DAY, day_of_year
 
 PIXEL_M = 100
 SHAPE = (170, 130)
@@ -63,7 +63,7 @@ def weather(random: np.random.Generator, days: Days) -> tuple[Floats, Floats]:
     """The true precipitation in mm/d and temperature in °C at 2,000 m, with spells that last some days."""
     memory = 0.7 ** np.arange(20) * np.sqrt(1 - 0.7**2)
     warmth, wetness = (np.convolve(random.normal(size=len(days) + 19), memory, "valid") for _ in range(2))
-    summer = -np.cos(2 * np.pi * (day_of_year(days) - 22) / 365.25)
+    summer = -np.cos(2 * np.pi * (day_of_year(days) - 22) / DAYS_PER_YEAR)
     precipitation = (wetness > 0.15) * random.gamma(0.8, 10 + 2 * summer)
     return precipitation, 3.5 + 8 * summer + 3 * warmth - 0.6 * wetness
 
@@ -81,7 +81,7 @@ def discharge(valley: Valley, gauge: str, days: Days, precipitation: Floats, tem
     ice = np.histogram(valley.elevation[above & valley.glacier], edges)[0] / pixels
     falling, warmth = at_height(precipitation, temperature, (edges[1:] + edges[:-1]) / 2)
     snowfall = falling * np.clip((2 - warmth) / 2, 0, 1)
-    sun = 1 + 0.3 * np.cos(2 * np.pi * (day_of_year(days) - 172) / 365.25)
+    sun = 1 + 0.3 * np.cos(2 * np.pi * (day_of_year(days) - 172) / DAYS_PER_YEAR)
     melting = warmth.clip(min=0) * sun[:, None]
     snow, soil, quick, slow, flow = np.zeros(12), np.full(12, 80.0), 0.0, 100.0, []
     for fall, fresh, heat in zip(falling, snowfall, melting, strict=True):

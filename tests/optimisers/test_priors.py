@@ -1,0 +1,51 @@
+"""Holding a calibration to the parameters' usual values, as far as its record leaves them open."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from hydrofw import Parameter, Space
+from hydrofw_gdm import GDM
+from project import score
+
+SPACE = Space(
+    (
+        Parameter("plain", 1, (0, 4), prior=(1, 0.1)),
+        Parameter("fixed", 2, (2, 2)),
+        Parameter("logarithmic", 10, (1, 100), log=True, prior=(10, 0.3)),
+        Parameter("open", 0, (-1, 1)),
+    )
+)
+SUMMER = {"periods.calibration": "[2004-06-01, 2004-08-31]", "calibration.evaluations": 2000}
+
+
+@given(st.lists(st.floats(0, 1), min_size=3, max_size=3))
+def test_the_surprise_is_that_of_students_distribution(point):
+    density = stats.t(4, loc=[0.25, 0.5], scale=[0.1, 0.3]).logpdf
+    assert SPACE.surprise(np.array([point])) == pytest.approx(-2 * (density(point[:2]) - density([0.25, 0.5])).sum())
+
+
+def test_points_become_members_on_each_parameters_scale():
+    assert SPACE.members(np.array([[0.5, 0.25, 1], [0, 1, 0.25]])) == pytest.approx(
+        np.array([[2, 2, 10**0.5, 1], [0, 2, 100, -0.5]])
+    )
+
+
+def test_a_users_range_and_the_published_structure_have_no_prior():
+    assert SPACE.set({"plain": (0, 4), "logarithmic": (2, 3)}).surprise(np.ones((1, 3))) == 0
+    assert not any(each.prior for each in GDM(structure="published").space().parameters)
+    assert all(each.prior for each in GDM().space().free)
+
+
+def test_one_summer_serves_other_years_better_with_the_prior(project):
+    held, loose = (project.run(SUMMER | {"calibration.prior": weight}, f"prior{weight}") for weight in (1, 0))
+    assert score(held, period="calibration") < score(loose, period="calibration")
+    assert score(held) > score(loose)
+
+
+def test_a_clean_record_overrules_the_prior(project):
+    truth = {"precipitation_correction": 2.6, "snow_melt_factor": 9}
+    found = project.run(project.twin(truth) | {"calibration.evaluations": 1000}).parameters("gdm")["value"]
+    assert found[list(truth)].to_dict() == pytest.approx(truth, rel=0.02)
