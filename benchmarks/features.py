@@ -1,7 +1,7 @@
 """Each model, optimiser and stage through the Python API, in one process whose libraries and kernels are loaded.
 
 The small case is one year on elevation bands. The large one is thirty years of the Yellowstone at Corwin Springs,
-which played no part in choosing the defaults or in tuning the speed.
+on which nothing was tuned for speed.
 """
 
 import tempfile
@@ -12,17 +12,9 @@ from functools import partial
 from pathlib import Path
 
 import hydrofw
-from harness import DATA, MANIFESTS, show, show_timing, timed_call
+from harness import MANIFESTS, YELLOWSTONE, show, show_timing, timed_call
 from hydrofw.workflow.screen import Screen
 from hydrofw_optimisers import hydrofw_optimisers
-
-YELLOWSTONE = {
-    "basin": None,
-    "gauges": None,
-    "forcing": {"use": "camels_us", "folder": DATA / "formats" / "camels-us-06191500", "gauge": "06191500"},
-    "periods": {"calibration": ["1981-01-01", "2010-12-31"], "test": ["2011-01-01", "2013-12-31"]},
-}
-
 
 class Stopwatch(Screen):
     def __init__(self):

@@ -18,6 +18,13 @@ import psutil
 DATA = Path(os.environ.get("HYDROFW_DATA", Path(__file__).parents[2] / "shared" / "data")).resolve()
 MANIFESTS = DATA.parent / "manifests"
 HYDROFW = [sys.executable, "-m", "hydrofw"]
+YELLOWSTONE = {
+    "basin": None,
+    "gauges": None,
+    "forcing": {"use": "camels_us", "folder": DATA / "formats" / "camels-us-06191500", "gauge": "06191500"},
+    "periods": {"calibration": ["1981-01-01", "2010-12-31"], "test": ["2011-01-01", "2013-12-31"]},
+}
+"""Overrides that turn bands.toml into a basin of CAMELS-US, with thirty years of discharge."""
 PEERS = {
     "hydrobricks": (
         "hydrobricks_socont.py",

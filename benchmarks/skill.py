@@ -1,4 +1,4 @@
-"""Test-year skill with default settings. Usage: python skill.py FOLDER [basins] [glaciers] [camels]
+"""Test-year skill with default settings. Usage: python skill.py FOLDER [basins] [glaciers] [camels] [elsewhere]
 
 The runs stay in FOLDER, so a second call only prints.
 """
@@ -13,7 +13,7 @@ import shapely
 
 import hydrofw
 import hydrofw.io
-from harness import DATA, MANIFESTS
+from harness import DATA, MANIFESTS, YELLOWSTONE
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
@@ -91,6 +91,15 @@ def camels(folder):
         )
 
 
+def elsewhere(folder):
+    """A basin that the usual parameter values do not come from."""
+    for years in (10, 1):
+        settings = YELLOWSTONE | {"periods.calibration": [f"{2011 - years}-01-01", "2010-12-31"]}
+        run = hydrofw.run(MANIFESTS / "bands.toml", folder / f"yellowstone-{years}", overrides=settings)
+        print_scores(f"Yellowstone, {years} year(s)", run)
+
+
 if __name__ == "__main__":
-    for part in sys.argv[2:] or ("basins", "glaciers", "camels"):
-        {"basins": basins, "glaciers": glaciers, "camels": camels}[part](Path(sys.argv[1]))
+    for part in (basins, glaciers, camels, elsewhere):
+        if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
+            part(Path(sys.argv[1]))

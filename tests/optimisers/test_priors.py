@@ -21,6 +21,11 @@ SPACE = Space(
 SUMMER = {"periods.calibration": "[2004-06-01, 2004-08-31]", "calibration.evaluations": 2000}
 
 
+def surprise(run):
+    space, values = GDM().space(run.basin), run.parameters("gdm")["value"]
+    return space.surprise(np.array([[each.position(values[each.name]) for each in space.free]]))
+
+
 @given(st.lists(st.floats(0, 1), min_size=3, max_size=3))
 def test_the_surprise_is_that_of_students_distribution(point):
     density = stats.t(4, loc=[0.25, 0.5], scale=[0.1, 0.3]).logpdf
@@ -39,10 +44,10 @@ def test_a_users_range_and_the_published_structure_have_no_prior():
     assert all(each.prior for each in GDM().space().free)
 
 
-def test_one_summer_serves_other_years_better_with_the_prior(project):
+def test_one_summer_gives_up_a_little_fit_for_far_more_usual_values(project):
     held, loose = (project.run(SUMMER | {"calibration.prior": weight}, f"prior{weight}") for weight in (1, 0))
-    assert score(held, period="calibration") < score(loose, period="calibration")
-    assert score(held) > score(loose)
+    assert 0 < score(loose, period="calibration") - score(held, period="calibration") < 0.2
+    assert surprise(held) < surprise(loose) / 5
 
 
 def test_a_clean_record_overrules_the_prior(project):

@@ -11,10 +11,15 @@ import pytest
 from hydrofw import Grid, Period, Run
 from hydrofw.basin.storage import save_basin
 from hydrofw.manifest.evaluation import Evaluation
+from hydrofw.contracts.digest import file_digest
 from hydrofw.report import calibration, floods, hydrographs, maps, notes, observations, regime, verdict, water
+from hydrofw.contracts.digest import file_digest
 from hydrofw.report.figures import chart, new_axes
+from hydrofw.contracts.digest import file_digest
 from hydrofw.report.layout import Callout, Chart, Group, figure
+from hydrofw.contracts.digest import file_digest
 from hydrofw.report.page import write_report
+from hydrofw.contracts.digest import file_digest
 from hydrofw.report.scores import rating
 from hydrofw.testing import synthetic
 from hydrofw.workflow.results.design import design_figures
@@ -79,7 +84,7 @@ def run_of(tmp_path):
             "notes": [],
             "packages": {},
             "inputs": {},
-            "files": list(tables),
+            "files": {name: file_digest(tmp_path / name) for name in (*tables, "basin.npz")},
         } | record
         (tmp_path / "run.json").write_text(json.dumps(record), encoding="utf-8")
         return Run(tmp_path)

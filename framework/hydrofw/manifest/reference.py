@@ -96,6 +96,7 @@ def _parameters(factory: type) -> list[Row]:
 def _parameter_row(parameter: Parameter) -> Row:
     low, high = parameter.range
     searched = f"{low:g} to {high:g}{', log' if parameter.log else ''}" if parameter.free else "fixed"
+    searched += f"; usually {parameter.prior[0]:g}" if parameter.prior else ""
     return parameter.name, parameter.symbol, parameter.unit, f"{parameter.default:g}", searched, parameter.description
 
 
