@@ -16,6 +16,7 @@ from harness import MANIFESTS, YELLOWSTONE, show, show_timing, timed_call
 from hydrofw.workflow.screen import Screen
 from hydrofw_optimisers import hydrofw_optimisers
 
+
 class Stopwatch(Screen):
     def __init__(self):
         self.seconds = Counter()

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from hydrofw import Parameter, Space
+from hydrofw.testing import bands, seasons
 from hydrofw_gdm import GDM
 from project import score
 
@@ -54,3 +55,16 @@ def test_a_clean_record_overrules_the_prior(project):
     truth = {"precipitation_correction": 2.6, "snow_melt_factor": 9}
     found = project.run(project.twin(truth) | {"calibration.evaluations": 1000}).parameters("gdm")["value"]
     assert found[list(truth)].to_dict() == pytest.approx(truth, rel=0.02)
+
+
+@pytest.mark.parametrize(("ice", "weight"), [(1, 1), (0.1, 0.5), (0, 0)])
+def test_a_run_is_as_surprising_as_its_glaciers_balance(ice, weight):
+    basin = bands([2800], ice=ice, thickness=500, glacier_year=2100)
+    model = GDM(parameters={"snow_delay": 0, "snow_ceiling": 1e6}).prepare(basin)
+    forcing, members = seasons(basin), model.space.members(np.random.default_rng(0).random((5, len(model.space.free))))
+    measured = model.outputs(members, forcing, ["mass_balance"] if ice else [])
+    balance = 365.25 * measured.get("mass_balance", np.zeros((5, 1))).mean(axis=1)
+    density = stats.t(4, loc=-600, scale=200).logpdf
+    expected = -2 * weight * (density(balance) - density(-600))
+    assert model.outputs(members, forcing, [])["surprise"] == pytest.approx(expected, abs=0.01)
+    assert not measured["surprise"].any()

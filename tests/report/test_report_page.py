@@ -10,16 +10,12 @@ import pytest
 
 from hydrofw import Grid, Period, Run
 from hydrofw.basin.storage import save_basin
+from hydrofw.contracts.digest import file_digest
 from hydrofw.manifest.evaluation import Evaluation
-from hydrofw.contracts.digest import file_digest
 from hydrofw.report import calibration, floods, hydrographs, maps, notes, observations, regime, verdict, water
-from hydrofw.contracts.digest import file_digest
 from hydrofw.report.figures import chart, new_axes
-from hydrofw.contracts.digest import file_digest
 from hydrofw.report.layout import Callout, Chart, Group, figure
-from hydrofw.contracts.digest import file_digest
 from hydrofw.report.page import write_report
-from hydrofw.contracts.digest import file_digest
 from hydrofw.report.scores import rating
 from hydrofw.testing import synthetic
 from hydrofw.workflow.results.design import design_figures

@@ -90,9 +90,9 @@ class Space:
         return np.reshape([(each.default, *each.range, each.log) for each in self.parameters], (-1, 4)).T.astype(float)
 
     def surprise(self, points: Floats) -> Floats:
-        """[point] of the unit cube: −2·log of its prior density over that of the usual values."""
+        """[point] of the unit cube, summed over the parameters."""
         usual, spread = self._priors
-        return np.asarray((TAILS + 1) * np.log1p(((points - usual) / spread) ** 2 / TAILS).sum(axis=1))
+        return np.asarray(surprise((points - usual) / spread).sum(axis=1))
 
     @cached_property
     def _priors(self) -> Floats:
@@ -129,6 +129,11 @@ class Space:
                 )
         problems.raise_any()
         return Space(tuple(parameters.values()))
+
+
+def surprise(spreads: Floats) -> Floats:
+    """−2·log of a prior's density so many spreads from its usual value, over its density there."""
+    return (TAILS + 1) * np.log1p(spreads**2 / TAILS)
 
 
 def _along(position: Floats, low: Floats | float, high: Floats | float, log: Bools | bool) -> Floats:

@@ -44,7 +44,10 @@ class BatchSimulator(Simulator, Protocol):
     """The optional fast path of calibration."""
 
     def outputs(self, members: Floats, forcing: Forcing, wanted: Collection[str]) -> Mapping[str, Floats]:
-        """From [member, parameter] to `discharge` [member, day, gauge] and wanted `Simulation.series` [member, day]."""
+        """From [member, parameter] to `discharge` [member, day, gauge] and wanted `Simulation.series` [member, day].
+
+        It may add `surprise` [member], how unusual each run is, to count with the priors on the parameters.
+        """
 
 
 @runtime_checkable

@@ -16,6 +16,7 @@ from hydrofw.contracts.flows import Balance, Flows, Simulation, State
 from hydrofw.contracts.forcing import Forcing
 from hydrofw.contracts.learning import Outlook
 from hydrofw.contracts.parameters import Space
+from hydrofw.physics.balance_prior import balance_surprise
 from hydrofw.physics.downscaling import Downscaling, cut
 from hydrofw.physics.parameters import NEUTRAL
 from hydrofw.physics.simd import WIDTH
@@ -109,19 +110,24 @@ class Engine:
         downscaling, series = self._downscaling(forcing), set(wanted) - {"discharge"}
         timeline, days = downscaling.whole, len(forcing.days)
         discharge = np.empty((len(members), days, len(self.units.basin.gauges)), np.float32)
+        unusual = np.zeros(len(members) + WIDTH)
+        restrained = "mass_balance" not in series and self.units.ice.any() and any(p.prior for p in self.space.free)
 
         def run(first: int) -> dict[str, Floats]:
             group = members.take(np.arange(first, first + WIDTH), axis=0, mode="clip")
             running = self._start(dict(zip(self.space.names, group.T, strict=True)), downscaling, None, np.float32)
             flows, record = self._flows(running, days), self._record(running, days if series else 0)
+            first_snow = running.surface.pack.snow.copy()
             self._advance(running, timeline, flows, record)
+            if restrained:
+                unusual[first : first + WIDTH] = balance_surprise(self.units, running.surface.pack, first_snow, days)
             own = discharge[first : first + WIDTH]
             own[:] = reduce(np.add, flows.transpose(2, 0, 1, 3)).transpose(2, 0, 1)[: len(own)]
             return self._series(record) if series else {}
 
         groups = list(_threads(os.getpid()).map(run, range(0, len(members), WIDTH)))
         found = {name: np.hstack([each[name] for each in groups]).T[: len(members)] for name in series & {*groups[0]}}
-        return found | {"discharge": discharge}
+        return found | {"discharge": discharge, "surprise": unusual[: len(members)]}
 
     def branches(self, values: Mapping[str, float], forcing: Forcing, state: State | None, outlook: Outlook) -> Flows:
         downscaling, count = self._downscaling(forcing), len(outlook.weather["pet"])

@@ -45,6 +45,11 @@ class Goal:
         with np.errstate(all="ignore"):
             return np.where(sound[:, None], np.column_stack([term.score(outputs) for term in self.terms]), np.nan)
 
+    def scores_and_surprise(self, outputs: Outputs) -> Floats:
+        """With a last column for how unusual the model finds each run."""
+        scores = self.scores(outputs)
+        return np.column_stack([scores, outputs.get("surprise", np.zeros(len(scores)))])
+
     def distances(self, scores: Floats) -> Floats:
         """[member, objective] from the ideal."""
         return np.abs(scores - [term.objective.metric.ideal for term in self.terms]) @ self._means
@@ -56,16 +61,16 @@ class Goal:
         excess = np.maximum(self.distances(scores)[:, ~self._is_goal] - allowed, 0)
         return np.asarray((excess / np.where(allowed > 0, allowed, 1)).sum(axis=1))
 
-    def restraint(self, points: Floats) -> Floats:
+    def restraint(self, surprise: Floats) -> Floats:
         """[point] a factor on the loss. On a sum of squares, it makes the least loss the likeliest posterior point."""
         evidence = max(self.observed_days, FEWEST_DAYS) / DAYS_PER_EVIDENCE
-        return np.exp(np.minimum(self.calibration.prior * self.space.surprise(points) / evidence, 100))
+        return np.exp(np.minimum(self.calibration.prior * surprise / evidence, 100))
 
-    def losses(self, points: Floats, scores: Floats) -> Floats:
+    def losses(self, scores: Floats, surprise: Floats) -> Floats:
         """[member, goal] for a Pareto method, or else [member, 1]. Meeting the constraints comes before all else."""
         losses, violation = self.distances(scores)[:, self._is_goal], self.violation(scores)[:, None]
         if not self.calibration.pareto:
-            losses = (losses @ self.weights * self.restraint(points))[:, None]
+            losses = (losses @ self.weights * self.restraint(surprise))[:, None]
         losses = np.where(violation > 0, PENALTY * (1 + violation), losses)
         return np.where(np.isfinite(scores).all(axis=1, keepdims=True), losses, np.inf)
 

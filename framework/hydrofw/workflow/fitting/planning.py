@@ -32,10 +32,12 @@ class Plan:
         return self.data.forcing.rows(slice(int(np.flatnonzero(self.data.within("calibration")).max(initial=0)) + 1))
 
     def scores(self, points: Floats) -> Floats:
-        """[point, term] for points of the unit cube."""
+        """[point, term and then surprise] for points of the unit cube."""
         assert self.goal
         runner = self.runner or partial(run_members, self.simulator)
-        return self.goal.scores(runner(self.simulator.space.members(points), self.forcing, self.goal.wanted))
+        return self.goal.scores_and_surprise(
+            runner(self.simulator.space.members(points), self.forcing, self.goal.wanted)
+        )
 
 
 def plan_all(manifest: Manifest, data: Data) -> dict[str, Plan]:

@@ -65,7 +65,7 @@ class Trials:
 
 
 def search(goal: Goal, seed: int, evaluate: Callable[[Floats], Floats], progress: Progress) -> Trials:
-    """Search the unit cube. `evaluate` turns [point, dimension] into the goal's [point, term] scores."""
+    """Search the unit cube. `evaluate` turns [point, dimension] into the goal's `scores_and_surprise`."""
     calibration, budget, dimensions = goal.calibration, goal.calibration.evaluations, len(goal.space.free)
     method = calibration.optimiser.start(dimensions, len(calibration.goals) if calibration.pareto else 1, seed, budget)
     batches: list[tuple[Floats, Floats, Floats]] = []
@@ -82,8 +82,8 @@ def search(goal: Goal, seed: int, evaluate: Callable[[Floats], Floats], progress
         for first in range(0, len(points), LARGEST_BATCH):
             progress(spent + first, budget, status)
             scored.append(evaluate(points[first : first + LARGEST_BATCH]))
-        scores = np.concatenate(scored)
-        losses = goal.losses(points, scores)
+        scores, surprise = np.split(np.concatenate(scored), [-1], axis=1)
+        losses = goal.losses(scores, surprise[:, 0] + goal.space.surprise(points))
         batches.append((points, scores, losses))
         spent += len(points)
         if losses[leader := losses[:, 0].argmin(), 0] < best:

@@ -47,7 +47,7 @@ def sensitivity(settings: Sensitivity, plan: Plan, seed: int, progress: Progress
     for first in range(0, len(points), LARGEST_BATCH):
         progress(first, len(points))
         scores.append(plan.scores(points[first : first + LARGEST_BATCH]))
-    losses = plan.goal.distances(np.concatenate(scores))
+    losses = plan.goal.distances(np.concatenate(scores)[:, :-1])
     bounded = np.nan_to_num(losses / (losses + np.nanmedian(losses, axis=0) + 1e-300), nan=1)
     return pd.concat(
         pd.DataFrame({"objective": objective.label, "name": names} | _analyse(settings, problem, points, outcome, seed))
