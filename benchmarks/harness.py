@@ -57,13 +57,13 @@ def peer(name, *arguments):
 def timed(command, **environment):
     """Wall time and peak resident memory of a whole process."""
     times = [time.perf_counter()]
-    process = psutil.Popen([str(word) for word in command], stdout=subprocess.PIPE, env=os.environ | environment)
+    process = subprocess.Popen([str(word) for word in command], stdout=subprocess.PIPE, env=os.environ | environment)
 
     def listen():
         times.extend(time.perf_counter() for _ in process.stdout)
         process.wait()
 
-    peak = timed_call(listen, process).peak_mb
+    peak = timed_call(listen, psutil.Process(process.pid)).peak_mb
     times.append(time.perf_counter())
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)

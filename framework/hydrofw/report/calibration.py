@@ -50,7 +50,10 @@ def convergence(run: Run, histories: dict[str, pd.DataFrame], label: str) -> Cha
     axes.set_xlim(left=0)
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     return chart(
-        axes, f"Convergence: {label}", "A curve that is still moving at its end would gain from more evaluations."
+        axes,
+        f"Convergence: {label}",
+        "A curve that is still moving at its end would gain from more evaluations. "
+        "It dips where more usual parameter values are preferred.",
     )
 
 
