@@ -10,7 +10,7 @@ TRUTH = {"precipitation_correction": 1.3, "snow_melt_factor": 2.5}
 
 
 @pytest.mark.parametrize("optimiser", hydrofw_optimisers())
-@pytest.mark.parametrize(("metric", "ideal", "within"), [("nse", 1, 0.01), ("rmse", 0, 0.2), ("pbias", 0, 0.5)])
+@pytest.mark.parametrize(("metric", "ideal", "within"), [("nse", 1, 0.002), ("rmse", 0, 0.2), ("pbias", 0, 0.5)])
 def test_each_metric_moves_to_its_ideal_and_keeps_its_sign(project, optimiser, metric, ideal, within):
     calibration = {"optimiser": optimiser, "objectives": [metric], "evaluations": 300, "prior": 0}
     run = project.run(project.twin(TRUTH) | {"calibration": calibration})

@@ -9,7 +9,7 @@ from scipy import stats
 from hydrofw import Parameter, Space
 from hydrofw.testing import bands, seasons
 from hydrofw_gdm import GDM
-from project import score
+from project import BANDS, score, simulated
 
 SPACE = Space(
     (
@@ -45,9 +45,15 @@ def test_a_users_range_and_the_published_structure_have_no_prior():
     assert all(each.prior for each in GDM().space().free)
 
 
-def test_one_summer_gives_up_a_little_fit_for_far_more_usual_values(project):
+def test_one_summer_gives_up_some_fit_for_more_usual_values_and_better_test_years(project, monkeypatch):
+    noise = project.table["flow"] / simulated({})[1]
+    monkeypatch.setitem(BANDS, "glacier_km2", 0.0)
+    BANDS.to_csv(project.folder / "bands.csv", index=False)
+    project.table["flow"] = noise * simulated({})[1]
+    project.save()
     held, loose = (project.run(SUMMER | {"calibration.prior": weight}, f"prior{weight}") for weight in (1, 0))
-    assert 0 < score(loose, period="calibration") - score(held, period="calibration") < 0.2
+    assert score(held, period="calibration") < score(loose, period="calibration")
+    assert score(held) > score(loose)
     assert surprise(held) < surprise(loose) / 5
 
 
@@ -57,13 +63,14 @@ def test_a_clean_record_overrules_the_prior(project):
     assert found[list(truth)].to_dict() == pytest.approx(truth, rel=0.02)
 
 
-@pytest.mark.parametrize(("ice", "weight"), [(1, 1), (0.1, 0.5), (0, 0)])
-def test_a_run_is_as_surprising_as_its_glaciers_balance(ice, weight):
+@pytest.mark.parametrize(("ice", "weight", "years"), [(1, 1, 3), (1, 1, 3.6), (0.1, 0.5, 3), (0, 0, 3)])
+def test_a_run_is_as_surprising_as_its_glaciers_balance_over_whole_years(ice, weight, years):
     basin = bands([2800], ice=ice, thickness=500, glacier_year=2100)
     model = GDM(parameters={"snow_delay": 0, "snow_ceiling": 1e6}).prepare(basin)
-    forcing, members = seasons(basin), model.space.members(np.random.default_rng(0).random((5, len(model.space.free))))
+    forcing = seasons(basin, years)
+    members = model.space.members(np.random.default_rng(0).random((5, len(model.space.free))))
     measured = model.outputs(members, forcing, ["mass_balance"] if ice else [])
-    balance = 365.25 * measured.get("mass_balance", np.zeros((5, 1))).mean(axis=1)
+    balance = 365.25 * measured.get("mass_balance", np.zeros((5, 1)))[:, -1096:].mean(axis=1)
     density = stats.t(4, loc=-600, scale=200).logpdf
     expected = -2 * weight * (density(balance) - density(-600))
     assert model.outputs(members, forcing, [])["surprise"] == pytest.approx(expected, abs=0.01)

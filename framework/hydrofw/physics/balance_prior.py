@@ -17,10 +17,19 @@ TELLING_COVER = 0.2
 """A smaller share of glacier counts for less, so that a patch of ice cannot bend the whole basin's parameters."""
 
 
-def balance_surprise(units: Units, pack: Pack, first_snow: Floats, days: int) -> Floats:
-    """[member] from the pack at the end of a run. The balance is taken over the glaciers' first area."""
+def whole_years(days: int) -> int:
+    """How many of a run's last days the balance is taken over. A spare summer would pass for a wasting glacier."""
+    return min(round((days + 1) // DAYS_PER_YEAR * DAYS_PER_YEAR), days)
+
+
+def glacier_store(units: Units, pack: Pack) -> Floats:
+    """[member] mm of ice and snow over the glaciers' first area."""
     glacier = units.area * units.cover[:, -2:].sum(axis=1)
-    ice = (units.area * (units.ice > 0)) @ (pack.ice + pack.ice_gain - units.ice[:, None])
-    balance = (ice + glacier @ (pack.snow - first_snow)) / glacier.sum() * DAYS_PER_YEAR / days
-    weight = min(glacier.sum() / units.area.sum() / TELLING_COVER, 1)
-    return np.asarray(weight * surprise((balance - USUAL_BALANCE) / SPREAD))
+    ice = (units.area * (units.ice > 0)) @ (pack.ice + pack.ice_gain)
+    return np.asarray((ice + glacier @ pack.snow) / glacier.sum())
+
+
+def balance_surprise(units: Units, daily_gain: Floats) -> Floats:
+    """[member] from the mean change in the `glacier_store`."""
+    weight = min(units.area @ units.cover[:, -2:].sum(axis=1) / units.area.sum() / TELLING_COVER, 1)
+    return np.asarray(weight * surprise((daily_gain * DAYS_PER_YEAR - USUAL_BALANCE) / SPREAD))

@@ -16,7 +16,7 @@ from hydrofw.contracts.flows import Balance, Flows, Simulation, State
 from hydrofw.contracts.forcing import Forcing
 from hydrofw.contracts.learning import Outlook
 from hydrofw.contracts.parameters import Space
-from hydrofw.physics.balance_prior import balance_surprise
+from hydrofw.physics.balance_prior import balance_surprise, glacier_store, whole_years
 from hydrofw.physics.downscaling import Downscaling, cut
 from hydrofw.physics.parameters import NEUTRAL
 from hydrofw.physics.simd import WIDTH
@@ -112,15 +112,20 @@ class Engine:
         discharge = np.empty((len(members), days, len(self.units.basin.gauges)), np.float32)
         unusual = np.zeros(len(members) + WIDTH)
         restrained = "mass_balance" not in series and self.units.ice.any() and any(p.prior for p in self.space.free)
+        balanced = whole_years(days) if restrained else 0
 
         def run(first: int) -> dict[str, Floats]:
             group = members.take(np.arange(first, first + WIDTH), axis=0, mode="clip")
             running = self._start(dict(zip(self.space.names, group.T, strict=True)), downscaling, None, np.float32)
             flows, record = self._flows(running, days), self._record(running, days if series else 0)
-            first_snow = running.surface.pack.snow.copy()
-            self._advance(running, timeline, flows, record)
-            if restrained:
-                unusual[first : first + WIDTH] = balance_surprise(self.units, running.surface.pack, first_snow, days)
+            stored = []
+            for rows in (slice(days - balanced), slice(days - balanced, days)):
+                if rows.stop > (rows.start or 0):
+                    self._advance(running, cut(timeline, rows), flows[rows], cut(record, rows))
+                if balanced:
+                    stored.append(glacier_store(self.units, running.surface.pack))
+            if balanced:
+                unusual[first : first + WIDTH] = balance_surprise(self.units, (stored[1] - stored[0]) / balanced)
             own = discharge[first : first + WIDTH]
             own[:] = reduce(np.add, flows.transpose(2, 0, 1, 3)).transpose(2, 0, 1)[: len(own)]
             return self._series(record) if series else {}
