@@ -30,6 +30,8 @@ def judge(rain=1.0, warmth=(1.0, 0.0), pet=1.0, flow=3.0, flag=None, **basin):
         ({"warmth": (1, 273.15)}, 'kelvin; declare unit = "K"'),
         ({"warmth": (1, -273.15)}, '"degC"'),
         ({"warmth": (1.8, 32)}, '"degF"'),
+        ({"warmth": (1.8, 17), "ice": 0.3}, 'on the glaciers.*"degF"'),
+        ({"rain": 1 / 25.4}, '"in"'),
         ({"warmth": (10, 0)}, '"0.1 degC"'),
         ({"rain": 1e-3}, 'metres; declare unit = "m"'),
         ({"rain": 1 / 86400}, "kg m-2 s-1"),

@@ -9,12 +9,15 @@ from hydrofw.contracts.basin import Basin
 from hydrofw.contracts.errors import Problems
 from hydrofw.contracts.forcing import Forcing, Variable
 from hydrofw.contracts.period import DAYS_PER_YEAR, SECONDS_PER_DAY, month_of_year
+from hydrofw.workflow.inputs.climate import STANDARD_LAPSE
 
 LARGEST_BASIN_KM2 = 7e6
 RECORD_RAIN_MM = 2000
 """The most that has fallen in a day is 1,825 mm."""
 ICE_MELT_MM = 15
 """A daily mean over the year that no whole glacier reaches."""
+WARMEST_GLACIER = 10
+"""°C, a yearly mean. The warmest glaciers stand at about 4."""
 FEW_DAYS = 30
 Records = Mapping[str, Mapping[str, Floats]]
 """By variable and then by source, [day] values with NaN in gaps."""
@@ -26,13 +29,15 @@ def refuse_implausible(basin: Basin, forcing: Forcing, observed: Floats | None =
         observed = np.full((len(forcing.days), len(basin.gauges)), np.nan)
     records = {name: _telling(each) for name, each in forcing.variables.items()}
     problems = Problems(weather_problems(records, forcing.days))
+    if not problems and (problem := _hot_glaciers(basin, forcing["temperature"])):
+        problems.append(problem)
     if (area := basin.area.sum() / 1e6) > LARGEST_BASIN_KM2:
         problems.append(f"the basin covers {area:,.0f} km², more than the Amazon's; the areas are likely m², not km²")
     elif not any(problem.startswith("precipitation") for problem in problems):
-        rain = forcing["precipitation"].mean(basin.shares).mean(axis=0)
+        rain = forcing["precipitation"].mean(basin.shares)
         for at, gauge in enumerate(basin.gauges):
             flow, area, ice = observed[:, at], basin.gauge_area[at], basin.shares[at] @ basin.glacier
-            if problem := _balance(flow, forcing.days, rain[at], area, ice) or _flagged(flow, forcing.days):
+            if problem := _balance(flow, forcing.days, rain[:, at], area, ice) or _flagged(flow, forcing.days):
                 problems.append(f"gauges.{gauge.name}: {problem}")
     problems.raise_any()
 
@@ -75,6 +80,25 @@ def _temperature(values: Floats, days: Days) -> str | None:
     return None if -75 < values[extreme] < 55 else _outlier(values, extreme, "°C", days)
 
 
+def _hot_glaciers(basin: Basin, temperature: Variable) -> str | None:
+    """A cold place's °F would pass for a desert's °C, but for the ice."""
+    if not basin.glacier.any() or len(temperature.values) < 365:
+        return None
+    ice = basin.area * basin.glacier / (basin.area @ basin.glacier)
+    at_sea_level = temperature.values.mean(axis=0) + STANDARD_LAPSE * temperature.elevation
+    mean = ice @ (
+        (at_sea_level[temperature.index] * temperature.weight).sum(axis=1) - STANDARD_LAPSE * basin.ice_elevation
+    )
+    return (
+        None
+        if mean < WARMEST_GLACIER
+        else (
+            f"temperature would average {mean:.0f} °C on the glaciers, so the values are likely °F; "
+            'declare unit = "degF", or else check the elevations'
+        )
+    )
+
+
 def _precipitation(values: Floats, days: Days) -> str | None:
     yearly = DAYS_PER_YEAR * values.mean()
     # A desert has few wet days, but not many that are all tiny.
@@ -108,11 +132,11 @@ def _flagged(flow: Floats, days: Days) -> str | None:
     return None
 
 
-def _balance(flow: Floats, days: Days, rain: float, area_m2: float, ice: float) -> str | None:
+def _balance(flow: Floats, days: Days, rains: Floats, area_m2: float, ice: float) -> str | None:
     known = ~np.isnan(flow)
     if known.sum() < FEW_DAYS or _flagged(flow, days):
         return None
-    runoff = depth(flow[known], area_m2).mean()
+    runoff, rain = depth(flow[known], area_m2).mean(), rains.mean()
     found = (
         f"runoff is {DAYS_PER_YEAR * runoff:,.{0 if runoff > 0.1 else 3}f} mm a year over {area_m2 / 1e6:,.1f} km², "
         f"against {DAYS_PER_YEAR * rain:,.0f} mm of precipitation"
@@ -120,6 +144,10 @@ def _balance(flow: Floats, days: Days, rain: float, area_m2: float, ice: float) 
     # A valley station may catch a tenth of what falls on the mountains, but then the runoff itself is ordinary.
     most = max(6 * rain, 8) + ice * ICE_MELT_MM
     all_seasons = len(set(month_of_year(days[known]))) > 9
+    # Inches give many wet days and never a storm. So does a dry valley, but only ice can then feed so large a river.
+    drizzle = np.quantile(rains, 0.99) < 5 and np.mean(rains > 0) > 0.2
+    if all_seasons and drizzle and 8 * rain < runoff - ice * ICE_MELT_MM < 50 * rain:
+        return f'{found}. The precipitation is likely in inches: declare unit = "in", or else check the discharge'
     if runoff > most * (1 if all_seasons else 3):
         ratio = runoff / max(rain, 0.5)
         likely = "m3/d" if ratio > 1e4 else "L/s" if ratio > 100 else "ft3/s"
