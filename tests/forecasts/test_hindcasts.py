@@ -4,6 +4,10 @@ import pytest
 
 import hydrofw
 from hydrofw import InputError
+from hydrofw.manifest.reading import read_manifest
+from hydrofw.workflow.forecasting.updating import fit_update
+from hydrofw.workflow.inputs.loading import load
+from hydrofw.workflow.results.climatology import other_years
 from project import RESERVOIR, score
 
 MODELS = {
@@ -84,6 +88,27 @@ def test_the_gauge_helps_and_bands_hold_their_share(project):
     assert width[False, 1] < width[False, 3] < width[True, 1] < width[True, 3]
     warned = run.table("warnings.csv").query("model == 'gdm' and lead == 1").iloc[0]
     assert warned["hits"] + warned["misses"] == (first["observed"] > 6).sum() > 0
+
+
+@pytest.mark.parametrize("first", [2002, 2004])
+def test_forecasts_lean_on_other_years_flow_and_never_on_their_own(project, first):
+    project.table["flow"] = 1.0 + 2.0 ** (project.table.index.year - 2002)
+    project.table.loc["2004-01-01", "flow"] += 0.1
+    project.save()
+    data = load(read_manifest(project.manifest, {"periods.calibration": [f"{first}-01-01", "2004-12-31"]}).experiment)
+    found = other_years(data, np.array(["2003-07-01", "2004-07-01", "2006-07-01"], dtype="datetime64[D]"))[:, 0]
+    assert found == pytest.approx([(2 + 5) / 2, (2 + 3) / 2, 10 / 3] if first == 2002 else [np.nan] * 3, nan_ok=True)
+
+
+def test_one_flood_does_not_set_the_update():
+    random = np.random.default_rng(0)
+    today = random.normal(0, 1, 365)
+    tomorrow, level = 0.8 * today + random.normal(0, 0.3, 365), np.ones(365)
+    calm = fit_update(today[:, None], tomorrow, level, 1)[0]
+    today[100], tomorrow[100], level[100] = 15, -30, 20
+    assert np.linalg.lstsq(today[:, None], tomorrow)[0] < 0
+    assert fit_update(today[:, None], tomorrow, level, 1)[0] == pytest.approx(calm, abs=0.05)
+    assert 0.5 < calm < 0.8
 
 
 def test_a_dead_gauge_fades_to_the_plain_simulation_with_wider_bands(project):

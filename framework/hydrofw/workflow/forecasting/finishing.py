@@ -91,20 +91,24 @@ def learn_lessons(
 ) -> list[Lesson]:
     """From hindcasts of the calibration period. `truth` is the observed flow, whether or not forecasts may use it."""
     simulated, lessons, horizon = history.flows[model].discharge, [], raw.mean.shape[1]
-    rows = valid_rows(issues, horizon)
+    rows, mean = valid_rows(issues, horizon), mean_flow(truth)
     outcomes, misses = truth[rows], (truth - simulated)[rows]
-    for at, (now, terms) in enumerate(_evidence(model, raw, history, issues, usual, mean_flow(truth))):
+    for at, (now, terms) in enumerate(_evidence(model, raw, history, issues, usual, mean)):
         for lead in range(horizon):
             known = np.isfinite(outcomes[:, lead, at] + terms[:, lead].sum(axis=1) + raw.mean[:, lead, at])
             if known.sum() < FEWEST_DAYS:
                 continue
             outcome, flow, miss = outcomes[known, lead, at], raw.mean[known, lead, at], misses[known, lead, at]
-            coefficients, corrections = fit_update(terms[known, lead], outcome - flow)
+            coefficients, corrections = fit_update(
+                terms[known, lead], outcome - flow, np.abs(flow) / mean[at], lead + 1
+            )
             updated, signs = np.maximum(flow + corrections, 0), [each[known] for each in _signs(now, raw, lead, at)]
             # A network's raw forecast has seen the gauge, so without one expect no less than the simulation's error.
             silent = outcome - flow if np.var(outcome - flow) > np.nanvar(miss) else np.nan_to_num(miss)
-            live_bands = fit_bands(outcome - updated, parameters, updated, *signs)
-            silent_bands = fit_bands(silent, parameters, flow, *signs[:-1]).without_gauge(len(flow))
+            live_bands = fit_bands(outcome - updated, parameters, updated, *signs).for_other_years(
+                len(flow), updated=True
+            )
+            silent_bands = fit_bands(silent, parameters, flow, *signs[:-1]).for_other_years(len(flow))
             variance = float(np.mean((outcome - updated) ** 2))
             lessons.append(Lesson(model, at, lead + 1, coefficients, live_bands, silent_bands, variance))
     return lessons

@@ -15,7 +15,8 @@ from hydrofw.workflow.forecasting.service import Service
 from hydrofw.workflow.forecasting.weather import LABELS
 from hydrofw.workflow.inputs.loading import FEWEST_DAYS, Data
 from hydrofw.workflow.results.bands import HIGH, LEVELS, LOW, exceedance
-from hydrofw.workflow.results.scoring import Verdicts, climatology, score_rows
+from hydrofw.workflow.results.climatology import climatology
+from hydrofw.workflow.results.scoring import Verdicts, score_rows
 from hydrofw.workflow.results.uncertainty import judge_bands
 
 WARN_FROM = 0.5

@@ -18,7 +18,7 @@ from hydrofw.workflow.forecasting.raw import Ahead, History, Raw, raw_forecasts,
 from hydrofw.workflow.forecasting.reconciling import find_reaches
 from hydrofw.workflow.forecasting.weather import Archive, as_observed, earlier_years
 from hydrofw.workflow.inputs.loading import Data
-from hydrofw.workflow.results.scoring import climatology
+from hydrofw.workflow.results.climatology import other_years
 from hydrofw.workflow.results.uncertainty import calibrated_parameters
 from hydrofw.workflow.screen import SILENT, Screen
 
@@ -112,4 +112,4 @@ class Service:
 
     def _usual(self, mode: str, days: Days) -> Floats | None:
         ahead = valid_rows(np.zeros(1, dtype=int), self.settings.horizon)
-        return climatology(self.data, days[:, None] + ahead) if mode == "none" else None
+        return other_years(self.data, days[:, None] + ahead) if mode == "none" else None

@@ -9,9 +9,9 @@ from attrs import frozen
 from hydrofw.contracts.arrays import Floats, Ints
 
 DEAD_AFTER_DAYS = 14
-FOLDS = 5
-RIDGE_DAYS = 10.0
-"""Coefficients are drawn toward zero as if by this many days without an error."""
+FOLDS, REWEIGHINGS = 5, 6
+RIDGE_DAYS = 100.0
+"""Coefficients are drawn toward zero as if by this many days without an error, for each day of lead."""
 
 
 @frozen(eq=False)
@@ -66,23 +66,33 @@ def predictors(
         step,
         *(each.freshness * each.errors[0] for each in neighbours),
     )
-    pull = np.zeros_like(raw) if usual is None else usual - raw
+    pull = np.zeros_like(raw) if usual is None else np.nan_to_num(usual - raw)
     return np.stack([*(np.broadcast_to(now.freshness * each, raw.shape) for each in gauged), pull], axis=-1)
 
 
-def fit_update(predictors: Floats, errors: Floats) -> tuple[Floats, Floats]:
-    """For one lead, the coefficients and each case's correction as found without its own block of days.
+def fit_update(predictors: Floats, errors: Floats, level: Floats, lead: int) -> tuple[Floats, Floats]:
+    """The coefficients, and each case's correction as found without its own block of days.
 
-    Both are scaled down as far as those cross-validated corrections overshoot.
+    `level` is the forecast over the mean flow. Errors grow with it, so high flows weigh less.
     """
-    corrections = np.zeros(len(errors))
-    for block in np.array_split(np.arange(len(errors)), FOLDS):
-        corrections[block] = predictors[block] @ _ridge(np.delete(predictors, block, 0), np.delete(errors, block))
-    trust = np.clip(corrections @ errors / (corrections @ corrections + 1e-300), 0, 1)
-    return trust * _ridge(predictors, errors), trust * corrections
+
+    def fit(cases: Ints) -> Floats:
+        return _robust_ridge(predictors[cases], errors[cases], 1 / (1 + level[cases]), RIDGE_DAYS * lead)
+
+    cases, corrections = np.arange(len(errors)), np.zeros(len(errors))
+    for block in np.array_split(cases, FOLDS):
+        corrections[block] = predictors[block] @ fit(np.delete(cases, block))
+    return fit(cases), corrections
 
 
-def _ridge(predictors: Floats, errors: Floats) -> Floats:
-    products = predictors.T @ predictors
-    penalty = np.diag(RIDGE_DAYS * products.diagonal() / len(errors) + 1e-30)
-    return np.linalg.solve(products + penalty, predictors.T @ errors)
+def _robust_ridge(predictors: Floats, errors: Floats, precision: Floats, days: float) -> Floats:
+    """By Huber's loss, which counts misses beyond the mean one linearly: or else one flood would set all the rules."""
+    weights = precision
+    for _ in range(REWEIGHINGS):
+        weighted = predictors.T * weights
+        products = weighted @ predictors
+        penalty = np.diag(days * products.diagonal() / len(errors) + 1e-30)
+        coefficients = np.linalg.solve(products + penalty, weighted @ errors)
+        misses = np.abs(errors - predictors @ coefficients) * np.sqrt(precision) + 1e-300
+        weights = precision * misses.mean() / np.maximum(misses, misses.mean())
+    return coefficients

@@ -13,7 +13,7 @@ LOW, HIGH = 1, len(LEVELS) - 2
 """Where the 5 and 95 % quantiles are."""
 CASES_PER_CLASS, MOST_CLASSES = 700, 4
 NORMAL = np.array([NormalDist().inv_cdf(level) for level in LEVELS])
-UNSEEN, UNSEEN_DECAY = 0.15, 0.3
+UNSEEN, UNSEEN_UPDATED, UNSEEN_DECAY = 0.15, 0.06, 0.3
 """Other years bring errors of this share of the flow that one year does not show; a longer record shows more."""
 
 
@@ -35,9 +35,9 @@ class Bands:
         median = seen[:, NORMAL == 0]
         return np.asarray(median + np.sign(NORMAL) * np.hypot(seen - median, NORMAL * self.unseen * flow[:, None]))
 
-    def without_gauge(self, days: int) -> "Bands":
-        """For flows that no gauge corrects, whose bias in other years a record of so many days understates."""
-        return evolve(self, unseen=UNSEEN / (days / DAYS_PER_YEAR) ** UNSEEN_DECAY)
+    def for_other_years(self, days: int, *, updated: bool = False) -> "Bands":
+        """A record of so many days understates their bias, of which updating from the gauge removes only a part."""
+        return evolve(self, unseen=(UNSEEN_UPDATED if updated else UNSEEN) / (days / DAYS_PER_YEAR) ** UNSEEN_DECAY)
 
 
 def fit_bands(errors: Floats, parameters: int, flow: Floats, *signs: Floats) -> Bands:

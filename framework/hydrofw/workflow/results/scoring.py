@@ -7,14 +7,13 @@ import pandas as pd
 from attrs import Factory, frozen
 
 from hydrofw.contracts.arrays import Days, Floats
-from hydrofw.contracts.period import day_of_year
 from hydrofw.contracts.protocols import Metric
 from hydrofw.store.folder import Folder
 from hydrofw.workflow.inputs.loading import Data
+from hydrofw.workflow.results.climatology import climatology
 
 CASE = ["model", "gauge", "period", "lead"]
 SCORE_COLUMNS = [*CASE, "metric", "value", "days"]
-SMOOTHING_DAYS = 10
 Row = tuple[object, ...]
 
 
@@ -37,18 +36,6 @@ class Verdicts:
             ("coverage.csv", self.coverage, [*CASE, "group", "coverage", "width", "days"]),
         ):
             folder.table(name, pd.DataFrame(rows, columns=columns).astype({"lead": "Int64"}))
-
-
-def climatology(data: Data, days: Days) -> Floats:
-    """[day, gauge] the calibration period's mean flow around each day of the year, in a Gaussian window."""
-    observed, calendar = data.for_fitting.observed_in("calibration"), day_of_year(data.for_fitting.forcing.days) - 1
-    sums, counts = np.zeros((2, 366, observed.shape[1]))
-    np.add.at(sums, calendar, np.nan_to_num(observed))
-    np.add.at(counts, calendar, np.isfinite(observed))
-    apart = (np.subtract.outer(np.arange(366), np.arange(366)) + 183) % 366 - 183
-    window = np.exp(-0.5 * (apart / SMOOTHING_DAYS) ** 2)
-    with np.errstate(invalid="ignore"):
-        return np.asarray((window @ sums / (window @ counts))[day_of_year(days) - 1])
 
 
 def baselines(data: Data) -> dict[str, Floats]:
