@@ -30,6 +30,16 @@ def test_a_forecast_from_files_cut_off_at_a_day_equals_its_hindcast(project, wea
     assert odds.iloc[:, 0].eq(1).all() and odds.iloc[:, 2].eq(0).all()
 
 
+def test_a_learner_that_saw_only_summers_does_not_lead_the_winter_bulletin(project):
+    project.table.loc[~project.table.index.month.isin([6, 7, 8, 9]), "flow"] = float("nan")
+    project.save()
+    poor = {"models.gdm.parameters.precipitation_correction": 3, "calibration.evaluations": 0}
+    project.run(poor | {"models.ridge.use": "ridge", "forecast": {"leads": [1], "weather": "observed"}})
+    summer, winter = (hydrofw.forecast(project.out, date(2006, month, 15)).table.set_index("model") for month in (7, 1))
+    assert (summer["best"].idxmax(), winter["best"].idxmax()) == ("ridge", "gdm")
+    assert winter.loc["ridge", "q95"] - winter.loc["ridge", "discharge"] > project.table["flow"].mean() / 2
+
+
 def test_repeats_missed_days_rolling_files_and_revisions_all_end_as_a_fresh_start_would(project, cli):
     project.run(SETTINGS)
     shutil.copytree(project.out, project.folder / "untouched")

@@ -4,7 +4,7 @@ from attrs import evolve, frozen
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hydrofw import Flows, Forecaster, InputError
+from hydrofw import Flows, Forecaster, InputError, month_of_year
 from hydrofw.io import Series
 from hydrofw_hybrid.average import Average, fitted_weights
 from hydrofw_hybrid.external import External
@@ -53,6 +53,23 @@ def test_a_hybrid_mends_a_poor_base_and_shows_the_correction(river, late, tmp_pa
     assert "of the predicted error is added" in notes[-1]
     hybrid.save(tmp_path)
     np.testing.assert_array_equal(model.load(tmp_path).predict(inputs).discharge, flows.discharge)
+
+
+def test_in_a_season_never_gauged_combiners_fall_back_on_the_base(river, late, tmp_path):
+    month, notes = month_of_year(river.inputs.forcing.days), []
+    summer, winter = np.isin(month, (6, 7, 8, 9)), np.isin(month, (11, 12, 1, 2, 3, 4))
+    seen, base = np.where(summer[:, None], river.flow, np.nan), late["base"].discharge
+    river.fit(Ridge(), seen, note=notes.append).save(tmp_path)
+    members = late | {"ridge": Ridge().load(tmp_path).predict(river.inputs)}
+    assert "can only guess" in notes[-1]
+    for model in (Residual(base="base", learner=Ridge()), Average(members=("base", "ridge"), weights="equal")):
+        combiner = river.fit(model, seen, members, horizon=3, blind=False)
+        flows = combiner.predict(evolve(river.inputs, members=members)).discharge
+        assert flows[winter] == pytest.approx(base[winter])
+        assert (flows - river.flow)[summer].std() < 0.7 * (base - river.flow)[summer].std()
+    hybrid = river.fit(Residual(base="base", learner=Ridge()), seen, late, horizon=3, blind=False)
+    outlook = river.outlook([1110], blind=False, members=late)
+    assert hybrid.forecast(river.until(None, late), outlook).discharge[0, 0] == pytest.approx(base[1111:1114])
 
 
 def test_a_learner_that_only_memorises_gets_no_weight(river):

@@ -16,6 +16,11 @@ class Flows:
 
     discharge: Floats = field(converter=readonly)
     components: Mapping[str, Floats] = field(factory=dict, converter=readonly_each)
+    doubt: Floats | float = field(default=0.0, kw_only=True)
+    """From 0 to 1 where the model only guesses, as a network does in a season that it never saw.
+
+    It broadcasts to the discharge. Combiners weigh the flows less by it, and bands widen.
+    """
 
 
 @frozen(eq=False, kw_only=True)

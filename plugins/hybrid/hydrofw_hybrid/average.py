@@ -12,30 +12,36 @@ from hydrofw_hybrid.gauges import gauge_names
 
 PRIOR_DAYS = 3650
 """The record that puts the weights halfway from inverse-variance ones to least-squares ones, which overfit."""
+MOST_DOUBT = 1 - 1e-12
+"""Doubt takes no more of a weight than this, so that members that all guess still have a mean."""
 
 
 @frozen(eq=False)
 class Mixture:
-    """A member with no value at a gauge or on a day leaves its weight to the others."""
+    """A member with no value at a gauge or on a day leaves its weight to the others, as far as it is in doubt too."""
 
     weights: dict[str, dict[str, float]]
     """By member and gauge."""
 
     def predict(self, inputs: Inputs) -> Flows:
-        return self._mixed(inputs, [inputs.members[name].discharge for name in self.weights])
+        return self._mixed(inputs, [inputs.members[name] for name in self.weights])
 
     def forecast(self, history: Inputs, outlook: Outlook) -> Flows:
-        return self._mixed(history, [outlook.members[name].discharge for name in self.weights])
+        return self._mixed(history, [outlook.members[name] for name in self.weights])
 
-    def _mixed(self, inputs: Inputs, flows: list[Floats]) -> Flows:
+    def _mixed(self, inputs: Inputs, flows: list[Flows]) -> Flows:
         weights = [
-            np.isfinite(flow) * np.array([by_gauge.get(name, 1.0) for name in gauge_names(inputs)])
+            np.isfinite(flow.discharge)
+            * (1 - MOST_DOUBT * flow.doubt)
+            * np.array([by_gauge.get(name, 1.0) for name in gauge_names(inputs)])
             for flow, by_gauge in zip(flows, self.weights.values(), strict=True)
         ]
         total = sum(weights)
         total = np.where(total > 0, total, np.nan)
-        parts = [np.nan_to_num(flow) * weight / total for flow, weight in zip(flows, weights, strict=True)]
-        return Flows(np.sum(parts, axis=0), dict(zip(self.weights, parts, strict=True)))
+        shares = [(flow, weight / total) for flow, weight in zip(flows, weights, strict=True)]
+        parts = [np.nan_to_num(flow.discharge) * share for flow, share in shares]
+        doubt = np.nan_to_num(sum(flow.doubt * share for flow, share in shares))
+        return Flows(np.sum(parts, axis=0), dict(zip(self.weights, parts, strict=True)), doubt=doubt)
 
     def save(self, folder: Path) -> None:
         (folder / "weights.json").write_text(json.dumps(self.weights, indent=1), encoding="utf-8")

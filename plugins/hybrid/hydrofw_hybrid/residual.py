@@ -37,9 +37,12 @@ class Hybrid:
             ],
             axis=-1,
         )
+        if self.model.weight == "cross_validated":
+            discharge += np.maximum(error.doubt, flow.doubt if flow else 0) * (base.discharge - discharge)
         parts = dict(base.components or {self.model.base: base.discharge})
         parts["correction"] = discharge - base.discharge + parts.pop("correction", 0)
-        return Flows(discharge, {name: np.broadcast_to(part, discharge.shape) for name, part in parts.items()})
+        parts = {name: np.broadcast_to(part, discharge.shape) for name, part in parts.items()}
+        return Flows(discharge, parts, doubt=base.doubt)
 
     def save(self, folder: Path) -> None:
         trust = {gauge: asdict(each) for gauge, each in self.trust.items()}

@@ -4,13 +4,14 @@ import json
 from pathlib import Path
 
 import numpy as np
-from attrs import asdict, evolve, frozen
+from attrs import asdict, evolve, field, frozen
 
-from hydrofw import Basin, Context, Days, Floats, Flows, InputError, Inputs, Outlook, Training
+from hydrofw import Basin, Context, Days, Floats, Flows, InputError, Inputs, Outlook, Training, day_of_year
 from hydrofw_rnn.features import Features, Table, depth_per_flow, used_sources, with_gaps_of
 from hydrofw_rnn.lessons import Folds
 from hydrofw_rnn.recipe import Recipe
 from hydrofw_rnn.regression import Examples, Regression, Trainer
+from hydrofw_rnn.seasons import seasonal_doubt
 from hydrofw_rnn.updating import Gauging, following, with_outages
 
 FEWEST_DAYS = 30
@@ -25,28 +26,33 @@ class Learner:
     simulator: Regression
     forecaster: Regression | None = None
     blind: bool = True
+    doubt: Floats = field(default=((0.0,),) * 366, converter=np.array)
+    """[day of the year, gauge]"""
 
     def predict(self, inputs: Inputs) -> Flows:
-        return self._flows(self._simulated(inputs, self.features.past(inputs)), inputs.basin)
+        return self._flows(self._simulated(inputs, self.features.past(inputs)), inputs.basin, inputs.forcing.days)
 
     def forecast(self, history: Inputs, outlook: Outlook) -> Flows:
         past, days, issues = self.features.past(history), history.forcing.days, outlook.issues
         forecaster, leads = self.forecaster, slice(outlook.horizon)
+        valid = days[issues, None] + np.arange(1, outlook.horizon + 1)
         if forecaster is None or self.blind != outlook.blind or outlook.horizon > forecaster.duties.shape[1]:
-            return self._flows(self._run_on(history, outlook, past)[0], history.basin)
+            return self._flows(self._run_on(history, outlook, past)[0], history.basin, valid)
         simulated = self._simulated(history, past)
         gauging = Gauging.of(simulated, outlook.observed * depth_per_flow(history.basin), self._level(simulated, past))
         outputs = forecaster.network.run(forecaster.scaler.inputs(gauging.inputs(past.inputs)))[:, issues]
         factors = forecaster.pooled(outputs, days[issues], history.out_of_sample)
         if self.blind:
             ahead = forecaster.scaler.restore(factors, self._blind_carriers(gauging, days, past)[issues])[..., leads]
-            return self._flows(with_gaps_of(simulated[issues, :, None], ahead).swapaxes(1, 2)[None], history.basin)
+            return self._flows(
+                with_gaps_of(simulated[issues, :, None], ahead).swapaxes(1, 2)[None], history.basin, valid
+            )
         traces, levels = self._run_on(history, outlook, past)
         factors = factors.reshape(*factors.shape[:2], forecaster.duties.shape[1], -1)[:, :, leads]
         for trace, level in zip(traces, levels, strict=True):
             carriers = gauging.update_carriers(issues, level.swapaxes(1, 2))
             trace += forecaster.scaler.restore(factors.reshape(*factors.shape[:2], -1), carriers).swapaxes(1, 2)
-        return self._flows(traces, history.basin)
+        return self._flows(traces, history.basin, valid)
 
     def _simulated(self, inputs: Inputs, table: Table) -> Floats:
         days, carriers = inputs.forcing.days, table.carriers[:, :, None]
@@ -77,8 +83,9 @@ class Learner:
     def _blind_carriers(self, gauging: Gauging, days: Days, past: Table) -> Floats:
         return (gauging.blind_carriers(days, past.carriers) if self.features.stores else past.carriers)[:, :, None]
 
-    def _flows(self, depths: Floats, basin: Basin) -> Flows:
-        return Flows((depths if self.signed else np.maximum(depths, 0)) / depth_per_flow(basin))
+    def _flows(self, depths: Floats, basin: Basin, days: Days) -> Flows:
+        discharge = (depths if self.signed else np.maximum(depths, 0)) / depth_per_flow(basin)
+        return Flows(discharge, doubt=self.doubt[day_of_year(days) - 1])
 
     def with_forecaster(self, training: Training, context: Context, recipe: Recipe, trainer: Trainer) -> "Learner":
         """It learns from the simulator's out-of-sample errors, which are the ones that it will meet."""
@@ -107,6 +114,7 @@ class Learner:
 
     def save(self, folder: Path) -> None:
         about = {"features": asdict(self.features), "signed": self.signed, "blind": self.blind}
+        about |= {"doubt": self.doubt.tolist()} if self.doubt.any() else {}
         (folder / "learner.json").write_text(json.dumps(about, indent=1), encoding="utf-8")
         self.simulator.save(folder / "simulator")
         if self.forecaster:
@@ -146,7 +154,8 @@ def fit_simulator(training: Training, recipe: Recipe, trainer: Trainer) -> Learn
     folds = Folds.of(examples.days[np.isfinite(examples.target).any(axis=(1, 2))], recipe.folds)
     start = fit_simulator(training.rehearsal, recipe, trainer).simulator if training.rehearsal else None
     simulator = Regression.fit(examples, folds, np.ones((recipe.seeds, 1), dtype=bool), trainer, start)
-    return Learner(features=features, signed=training.signed, simulator=simulator)
+    doubt = seasonal_doubt(examples.days, np.isfinite(examples.target[..., 0]))
+    return Learner(features=features, signed=training.signed, simulator=simulator, doubt=doubt)
 
 
 def _chosen_features(training: Training, recipe: Recipe) -> Features:

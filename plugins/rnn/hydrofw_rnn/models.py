@@ -64,6 +64,8 @@ class Learned(ABC):
             return self._solve(lesson, recipe.for_forecasts, context)[0]
 
         learner = fit_simulator(training, recipe, simulating)
+        if guessed := int((learner.doubt.min(axis=1) > 0.5).sum()):
+            context.note(f"No discharge lies near {guessed} days of the year, on which it can only guess.")
         if recipe.folds == 1:
             context.note("With folds = 1 its bands rest on days that it was fitted on, and will be too narrow.")
         return learner.with_forecaster(training, context, recipe, forecasting) if context.horizon else learner

@@ -131,7 +131,9 @@ def _table(service: Service, mode: str, issue: date, issued: Mapping[str, Issued
         errors = {
             name: sum(each.variance for each in lessons if (each.model, each.gauge) == (name, at)) for name in served
         }
-        best = min(reversed(errors), key=lambda name: errors[name] or np.inf, default=None)
+        best = min(
+            reversed(errors), key=lambda name: (served[name].doubt[0, at] > 0.1, errors[name] or np.inf), default=None
+        )
         for name, each in served.items():
             quantiles = each.quantiles[0, leads - 1, at]
             columns = {"issue_date": np.datetime64(issue), "lead": leads, "valid_date": np.datetime64(issue) + leads}

@@ -46,6 +46,8 @@ class Issued:
     """[issue, day, gauge] the flow up to the issue day, observed or else simulated."""
     freshness: Floats
     """[issue, gauge]"""
+    doubt: Floats
+    """[issue, gauge]"""
 
 
 @frozen(eq=False)
@@ -76,14 +78,16 @@ class Finisher:
         past = np.where(np.isfinite(history.observed), history.observed, simulated)[rows]
         final = reconcile(self.reaches, past, updated, variance) if agree else updated
 
+        doubt = np.broadcast_to(history.flows[model].doubt, simulated.shape)[issues]
         offsets = np.full((*final.shape, len(LEVELS)), np.nan)
         for lesson in lessons:
             lead, at, now = lesson.lead - 1, lesson.gauge, nows[lesson.gauge]
             signs = _signs(now, raw, lead, at)
-            live = lesson.bands.offsets(final[:, lead, at], *signs)
-            silent = lesson.silent_bands.offsets(final[:, lead, at], *signs[:-1])
+            live = lesson.bands.offsets(final[:, lead, at], *signs, doubt=doubt[:, at])
+            silent = lesson.silent_bands.offsets(final[:, lead, at], *signs[:-1], doubt=doubt[:, at])
             offsets[:, lead, at] = silent + now.freshness**4 * (live - silent)
-        return Issued(final, quantiles(final, offsets), updated, past, np.hstack([now.freshness for now in nows]))
+        freshness = np.hstack([now.freshness for now in nows])
+        return Issued(final, quantiles(final, offsets), updated, past, freshness, doubt)
 
 
 def learn_lessons(

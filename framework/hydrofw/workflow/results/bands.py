@@ -28,12 +28,12 @@ class Bands:
     unseen: float = 0.0
     """The standard deviation of further errors, as a share of the flow."""
 
-    def offsets(self, flow: Floats, *signs: Floats) -> Floats:
-        """[case, LEVELS] to add to the flow."""
+    def offsets(self, flow: Floats, *signs: Floats, doubt: Floats | float = 0.0) -> Floats:
+        """[case, LEVELS] to add to the flow. A mere guess may be off by half of the flows that the model learned."""
         ratios = np.column_stack([np.interp(flow, self.flows, column) for column in self.ratios.T])
         seen = (_signs(flow, signs) @ self.weights)[:, None] * ratios
-        median = seen[:, NORMAL == 0]
-        return np.asarray(median + np.sign(NORMAL) * np.hypot(seen - median, NORMAL * self.unseen * flow[:, None]))
+        median, further = seen[:, NORMAL == 0], np.hypot(self.unseen * flow, doubt * self.flows.mean() / 2)
+        return np.asarray(median + np.sign(NORMAL) * np.hypot(seen - median, NORMAL * further[:, None]))
 
     def for_other_years(self, days: int, *, updated: bool = False) -> "Bands":
         """A record of so many days understates their bias, of which updating from the gauge removes only a part."""

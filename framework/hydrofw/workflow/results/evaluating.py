@@ -67,7 +67,7 @@ def write_bands(fleet: Fleet, data: Data, flows: Mapping[str, Flows], folder: Fo
     fitting, days, verdicts = data.for_fitting, data.forcing.days, Verdicts()
     bands = fit_simulation_bands(fleet, fitting, predict_all(fleet, data.basin, fitting.forcing, out_of_sample=True))
     for name, own in flows.items():
-        quantiles = simulation_quantiles(bands, name, own.discharge)
+        quantiles = simulation_quantiles(bands, name, own)
         for at, gauge in enumerate(data.gauges):
             if (name, at) in bands:
                 edges = {"q05": quantiles[:, at, LOW], "q95": quantiles[:, at, HIGH]}

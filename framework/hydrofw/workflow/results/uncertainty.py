@@ -39,12 +39,13 @@ def fit_simulation_bands(fleet: Fleet, data: Data, held_out: Mapping[str, Flows]
     return bands
 
 
-def simulation_quantiles(bands: SimulationBands, name: str, discharge: Floats) -> Floats:
+def simulation_quantiles(bands: SimulationBands, name: str, flows: Flows) -> Floats:
     """[day, gauge, LEVELS]; NaN at a gauge without bands."""
+    discharge, doubt = np.broadcast_arrays(flows.discharge, flows.doubt)
     offsets = np.full((*discharge.shape, len(LEVELS)), np.nan)
     for at, flow in enumerate(discharge.T):
         if (name, at) in bands:
-            offsets[:, at] = bands[name, at].offsets(flow, change(flow))
+            offsets[:, at] = bands[name, at].offsets(flow, change(flow), doubt=doubt[:, at])
     return quantiles(discharge, offsets)
 
 
