@@ -29,6 +29,15 @@ def test_quantiles_at_low_flow_are_ordered_and_not_negative():
     assert (np.diff(found) >= 0).all() and (found[:, HIGH] >= flow).all()
 
 
+def test_a_short_record_widens_bands_and_a_weekly_one_does_not():
+    flow, day = np.full(500, 10.0), np.arange(1462)
+    exact = fit_bands(np.zeros(500), 0, flow)
+    daily, weekly, one_year = (
+        exact.for_other_years(known).offsets(flow[:1])[0, HIGH] for known in (day >= 0, day % 7 == 0, day < 365)
+    )
+    assert (one_year, daily, weekly) == pytest.approx([1.645 * 1.5, *[1.645 * 1.5 / 4**0.3] * 2], rel=0.01)
+
+
 def test_crps_and_odds_match_the_normal_distribution():
     normal, observed = np.tile(stats.norm.ppf(LEVELS), (3, 1)), np.array([0, 0.7, -2])
     exact = observed * (2 * stats.norm.cdf(observed) - 1) + 2 * stats.norm.pdf(observed) - 1 / np.sqrt(np.pi)

@@ -103,16 +103,13 @@ def learn_lessons(
             if known.sum() < FEWEST_DAYS:
                 continue
             outcome, flow, miss = outcomes[known, lead, at], raw.mean[known, lead, at], misses[known, lead, at]
-            coefficients, corrections = fit_update(
-                terms[known, lead], outcome - flow, np.abs(flow) / mean[at], lead + 1
-            )
+            level = np.abs(flow) / mean[at]
+            coefficients, corrections = fit_update(terms[known, lead], outcome - flow, level, lead + 1)
             updated, signs = np.maximum(flow + corrections, 0), [each[known] for each in _signs(now, raw, lead, at)]
             # A network's raw forecast has seen the gauge, so without one expect no less than the simulation's error.
             silent = outcome - flow if np.var(outcome - flow) > np.nanvar(miss) else np.nan_to_num(miss)
-            live_bands = fit_bands(outcome - updated, parameters, updated, *signs).for_other_years(
-                len(flow), updated=True
-            )
-            silent_bands = fit_bands(silent, parameters, flow, *signs[:-1]).for_other_years(len(flow))
+            live_bands = fit_bands(outcome - updated, parameters, updated, *signs).for_other_years(known, updated=True)
+            silent_bands = fit_bands(silent, parameters, flow, *signs[:-1]).for_other_years(known)
             variance = float(np.mean((outcome - updated) ** 2))
             lessons.append(Lesson(model, at, lead + 1, coefficients, live_bands, silent_bands, variance))
     return lessons

@@ -5,7 +5,7 @@ from statistics import NormalDist
 import numpy as np
 from attrs import evolve, field, frozen
 
-from hydrofw.contracts.arrays import Floats, readonly
+from hydrofw.contracts.arrays import Bools, Floats, readonly
 from hydrofw.contracts.period import DAYS_PER_YEAR
 
 LEVELS = np.array([0.01, *np.arange(1, 20) / 20, 0.99]).round(2)
@@ -15,6 +15,8 @@ CASES_PER_CLASS, MOST_CLASSES = 700, 4
 NORMAL = np.array([NormalDist().inv_cdf(level) for level in LEVELS])
 UNSEEN, UNSEEN_UPDATED, UNSEEN_DECAY = 0.15, 0.06, 0.3
 """Other years bring errors of this share of the flow that one year does not show; a longer record shows more."""
+SPOKEN_FOR = 12
+"""A reading stands for up to so many days until the next, so that weekly ones make a whole record."""
 
 
 @frozen(eq=False)
@@ -35,9 +37,10 @@ class Bands:
         median, further = seen[:, NORMAL == 0], np.hypot(self.unseen * flow, doubt * self.flows.mean() / 2)
         return np.asarray(median + np.sign(NORMAL) * np.hypot(seen - median, NORMAL * further[:, None]))
 
-    def for_other_years(self, days: int, *, updated: bool = False) -> "Bands":
-        """A record of so many days understates their bias, of which updating from the gauge removes only a part."""
-        return evolve(self, unseen=(UNSEEN_UPDATED if updated else UNSEEN) / (days / DAYS_PER_YEAR) ** UNSEEN_DECAY)
+    def for_other_years(self, known: Bools, *, updated: bool = False) -> "Bands":
+        """A short record understates their bias, of which updating from the gauge removes only a part."""
+        years = (1 + np.minimum(np.diff(np.flatnonzero(known)), SPOKEN_FOR).sum()) / DAYS_PER_YEAR
+        return evolve(self, unseen=float((UNSEEN_UPDATED if updated else UNSEEN) / years**UNSEEN_DECAY))
 
 
 def fit_bands(errors: Floats, parameters: int, flow: Floats, *signs: Floats) -> Bands:

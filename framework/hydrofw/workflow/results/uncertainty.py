@@ -35,7 +35,7 @@ def fit_simulation_bands(fleet: Fleet, data: Data, held_out: Mapping[str, Flows]
             if (known := np.isfinite(observed - flow)).sum() >= FEWEST_DAYS:
                 parameters = calibrated_parameters(fleet, name)
                 seen = fit_bands((observed - flow)[known], parameters, flow[known], change(flow)[known])
-                bands[name, at] = seen.for_other_years(known.sum())
+                bands[name, at] = seen.for_other_years(known)
     return bands
 
 
