@@ -1,7 +1,9 @@
 """Worker processes, on this machine or on a Dask cluster. A task whose worker dies is tried again on another."""
 
+import ctypes
 import multiprocessing
 import os
+import platform
 import sys
 import threading
 from collections import Counter, deque
@@ -161,7 +163,19 @@ def _alone(function: Callable[[Task], Result], task: Task) -> Result:
     with _ONE_TASK:
         if "numba" not in sys.modules:
             os.environ.update(thread_settings(get_worker().state.nthreads))
+        _keep_freed_memory()
         return function(task)
+
+
+def _keep_freed_memory() -> None:
+    """Dask tells glibc to hand back freed memory at once, so that each new array costs page faults.
+
+    Left alone, glibc would have raised its thresholds as far as these.
+    """
+    if "MALLOC_TRIM_THRESHOLD_" in os.environ and platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3
+        ctypes.CDLL(None).mallopt(trim_threshold, 64 << 20)
+        ctypes.CDLL(None).mallopt(mmap_threshold, 32 << 20)
 
 
 def _connect(address: str) -> Any:
