@@ -70,25 +70,23 @@ def glaciers(folder):
 
 
 def camels(folder):
-    gauges = pd.read_csv(EXAMPLES / "camels-ch.csv", dtype=str)["forcing.gauge"]
-    for years in (10, 1, 3):
+    over = {"forcing.gauge": list(pd.read_csv(EXAMPLES / "camels-ch.csv", dtype=str)["forcing.gauge"])}
+    records = {f"{years} years": [f"{2011 - years}-01-01", "2010-12-31"] for years in (10, 3, 1)}
+    for title, period in (records | {"one summer": ["2010-06-01", "2010-09-30"]}).items():
         settings = {
             "forcing.folder": DATA / "camels-ch",
-            "periods.calibration": [f"{2011 - years}-01-01", "2010-12-31"],
+            "periods.calibration": period,
+            "forecast": {"leads": [1, 3, 7], "weather": "none"},
         }
-        over = {"forcing.gauge": list(gauges)}
-        scores = hydrofw.batch(EXAMPLES / "camels-ch.toml", over, folder / f"camels-{years}", overrides=settings).scores
-        table = scores.query("period == 'test' and metric == 'nse'").pivot(
-            index="gauge", columns="model", values="value"
-        )
-        for metric in ("log_nse", "low_flow_bias", "high_flow_bias", "coverage90"):
-            values = scores.query("period == 'test' and metric == @metric").groupby("model")["value"]
-            print(f"{metric}:", values.describe()[["min", "50%", "max"]].round(3).T.to_dict("list"))
+        batch = hydrofw.batch(EXAMPLES / "camels-ch.toml", over, folder / f"camels, {title}", overrides=settings)
+        scores = batch.scores.query("period == 'test'").fillna({"lead": 0})
+        table = scores.query("metric == 'nse' and lead == 0").pivot(index="gauge", columns="model", values="value")
         gain = table["hybrid"] - table["gdm"]
-        print(f"\nCAMELS-CH, {years} year(s)\n{pd.concat([table, table.median().to_frame('median').T]).round(3)}")
-        print(
-            f"The hybrid's median gain is {gain.median():.4f}; it loses over 0.01 in {(gain < -0.01).sum()}", flush=True
-        )
+        print(f"\nCAMELS-CH, {title}\n{table.round(3)}")
+        print(f"The hybrid's median gain is {gain.median():.4f}; it loses over 0.01 in {(gain < -0.01).sum()}")
+        shown = scores.query("metric in ['nse', 'coverage90'] or lead == 0 and metric.str.contains('log_|flow_')")
+        spread = shown.groupby(["metric", "lead", "model"])["value"].agg(["min", "median", "mean", "max"])
+        print(spread.round(4).to_string(), flush=True)
 
 
 def elsewhere(folder):

@@ -112,20 +112,15 @@ class Engine:
         discharge = np.empty((len(members), days, len(self.units.basin.gauges)), np.float32)
         unusual = np.zeros(len(members) + WIDTH)
         restrained = "mass_balance" not in series and self.units.ice.any() and any(p.prior for p in self.space.free)
-        balanced = whole_years(days) if restrained else 0
 
         def run(first: int) -> dict[str, Floats]:
             group = members.take(np.arange(first, first + WIDTH), axis=0, mode="clip")
             running = self._start(dict(zip(self.space.names, group.T, strict=True)), downscaling, None, np.float32)
             flows, record = self._flows(running, days), self._record(running, days if series else 0)
-            stored = []
-            for rows in (slice(days - balanced), slice(days - balanced, days)):
-                if rows.stop > (rows.start or 0):
-                    self._advance(running, cut(timeline, rows), flows[rows], cut(record, rows))
-                if balanced:
-                    stored.append(glacier_store(self.units, running.surface.pack))
-            if balanced:
-                unusual[first : first + WIDTH] = balance_surprise(self.units, (stored[1] - stored[0]) / balanced)
+            if restrained and whole_years(days):
+                unusual[first : first + WIDTH] = self._advance_weighing_ice(running, timeline, flows, record)
+            else:
+                self._advance(running, timeline, flows, record)
             own = discharge[first : first + WIDTH]
             own[:] = reduce(np.add, flows.transpose(2, 0, 1, 3)).transpose(2, 0, 1)[: len(own)]
             return self._series(record) if series else {}
@@ -199,6 +194,14 @@ class Engine:
     def _advance(self, members: Members, timeline: Timeline, flows: Floats, record: Record | None = None) -> None:
         surface = members.surface if record is None else members.surface._replace(record=record)
         self.runoff.advance(timeline, members.ground, surface, members.constants, members.stores, flows)
+
+    def _advance_weighing_ice(self, members: Members, timeline: Timeline, flows: Floats, record: Record) -> Floats:
+        """[member] the surprise of the glaciers' balance."""
+        counted, stored = whole_years(len(flows)), []
+        for rows in (slice(-counted), slice(-counted, None)):
+            self._advance(members, cut(timeline, rows), flows[rows], cut(record, rows))
+            stored.append(glacier_store(self.units, members.surface.pack))
+        return balance_surprise(self.units, (stored[1] - stored[0]) / counted)
 
     def _blocks(self, days: int) -> Iterator[slice]:
         step = max(UNIT_DAYS_AT_ONCE // len(self.units), 1)
