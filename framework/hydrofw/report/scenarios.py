@@ -51,7 +51,7 @@ def summary_table(summary: pd.DataFrame) -> Table:
     groups = [sets for _, sets in summary.groupby("scenario", sort=False)]
     rows = [
         [HEADINGS.get(name, name), *(spread_cell(sets[name]) for sets in groups)]
-        for name in summary.columns.drop(LABELS)
+        for name in sorted(summary.columns.drop(LABELS), key=HEADINGS.__contains__)
     ]
     caption = (
         "Flows are means in m³/s over each scenario's last thirty years at most. Peak water is the year in which the "
