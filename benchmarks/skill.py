@@ -21,7 +21,7 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
 def print_scores(title, run, metric="nse"):
     rows = run.scores.query("period == 'test' and metric == @metric").fillna({"lead": 0})
     print(f"\n{title}: {metric} by lead (0 is the simulation)")
-    print(rows.pivot_table("value", ["gauge", "model"], "lead", sort=False).round(3), flush=True)
+    print(rows.pivot_table("value", ["gauge", "model"], "lead", sort=False).round(4), flush=True)
 
 
 def basins(folder):
@@ -37,7 +37,7 @@ def basins(folder):
                 {key: round(each["fit_seconds"], 1) for key, each in run.record["models"].items()},
             )
             if run.has("reconciliation.csv"):
-                print(run.table("reconciliation.csv").round(4))
+                print(run.table("reconciliation.csv").filter(regex="model|contradictory").round(4))
 
 
 def glaciers(folder):

@@ -7,6 +7,7 @@ import pandas as pd
 from attrs import frozen
 
 from hydrofw.contracts.arrays import Floats, Ints
+from hydrofw.contracts.period import DAYS_PER_YEAR
 
 DEAD_AFTER_DAYS = 14
 FOLDS, REWEIGHINGS = 5, 6
@@ -73,11 +74,14 @@ def predictors(
 def fit_update(predictors: Floats, errors: Floats, level: Floats, lead: int) -> tuple[Floats, Floats]:
     """The coefficients, and each case's correction as found without its own block of days.
 
-    `level` is the forecast over the mean flow. Errors grow with it, so high flows weigh less.
+    In a short record one flood would set all the rules. So large misses weigh less, and so do high flows, `level`
+    being the forecast over the mean flow. Both safeguards fade as the record grows.
     """
+    ease = np.sqrt(max(len(errors) / DAYS_PER_YEAR, 1))
+    precision = (1 + level) ** (-1 / ease)
 
     def fit(cases: Ints) -> Floats:
-        return _robust_ridge(predictors[cases], errors[cases], 1 / (1 + level[cases]), RIDGE_DAYS * lead)
+        return _huber_ridge(predictors[cases], errors[cases], precision[cases], ease, RIDGE_DAYS * lead)
 
     cases, corrections = np.arange(len(errors)), np.zeros(len(errors))
     for block in np.array_split(cases, FOLDS):
@@ -85,8 +89,8 @@ def fit_update(predictors: Floats, errors: Floats, level: Floats, lead: int) -> 
     return fit(cases), corrections
 
 
-def _robust_ridge(predictors: Floats, errors: Floats, precision: Floats, days: float) -> Floats:
-    """By Huber's loss, which counts misses beyond the mean one linearly: or else one flood would set all the rules."""
+def _huber_ridge(predictors: Floats, errors: Floats, precision: Floats, knee: float, days: float) -> Floats:
+    """Misses beyond `knee` times the mean one count linearly."""
     weights = precision
     for _ in range(REWEIGHINGS):
         weighted = predictors.T * weights
@@ -94,5 +98,5 @@ def _robust_ridge(predictors: Floats, errors: Floats, precision: Floats, days: f
         penalty = np.diag(days * products.diagonal() / len(errors) + 1e-30)
         coefficients = np.linalg.solve(products + penalty, weighted @ errors)
         misses = np.abs(errors - predictors @ coefficients) * np.sqrt(precision) + 1e-300
-        weights = precision * misses.mean() / np.maximum(misses, misses.mean())
+        weights = precision / np.maximum(misses / (knee * misses.mean()), 1)
     return coefficients
