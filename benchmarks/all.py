@@ -1,4 +1,4 @@
-"""Runs every benchmark of speed and memory in turn. It takes about 35 minutes, and the machine should be idle."""
+"""Runs every benchmark of speed and memory in turn. It takes 12 to 35 minutes, and the machine should be idle."""
 
 import subprocess
 import sys

@@ -77,6 +77,7 @@ def timed_call(function, process=None):
     def watch():
         peak = 0
         with suppress(psutil.NoSuchProcess):
+            peak = watched.memory_info().rss
             while not finished.wait(0.05):
                 peak = max(peak, watched.memory_info().rss)
         return peak / 1e6
