@@ -30,6 +30,7 @@ from .contracts.parameters import Space as Space
 from .contracts.period import DAYS_PER_YEAR as DAYS_PER_YEAR
 from .contracts.period import SECONDS_PER_DAY as SECONDS_PER_DAY
 from .contracts.period import Period as Period
+from .contracts.period import calendar_distances as calendar_distances
 from .contracts.period import day_of_year as day_of_year
 from .contracts.period import month_of_year as month_of_year
 from .contracts.protocols import BatchSimulator as BatchSimulator

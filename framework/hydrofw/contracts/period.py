@@ -45,6 +45,12 @@ def day_of_year(days: Days) -> Ints:
     return np.asarray(days - days.astype("datetime64[Y]"), dtype=np.int64) + 1
 
 
+def calendar_distances() -> Ints:
+    """[366, 366] the days between two days of the year, the shorter way round."""
+    apart: Ints = np.subtract.outer(np.arange(366), np.arange(366))
+    return np.abs((apart + 183) % 366 - 183)
+
+
 def month_of_year(days: Days) -> Ints:
     """1 in January."""
     return days.astype("datetime64[M]").astype(np.int64) % 12 + 1

@@ -24,12 +24,11 @@ def whole_years(days: int) -> int:
 
 def glacier_store(units: Units, pack: Pack) -> Floats:
     """[member] mm of ice and snow over the glaciers' first area."""
-    glacier = units.area * units.cover[:, -2:].sum(axis=1)
     ice = (units.area * (units.ice > 0)) @ (pack.ice + pack.ice_gain)
-    return np.asarray((ice + glacier @ pack.snow) / glacier.sum())
+    return np.asarray((ice + units.glacier_area @ pack.snow) / units.glacier_area.sum())
 
 
 def balance_surprise(units: Units, daily_gain: Floats) -> Floats:
     """[member] from the mean change in the `glacier_store`."""
-    weight = min(units.area @ units.cover[:, -2:].sum(axis=1) / units.area.sum() / TELLING_COVER, 1)
+    weight = min(units.glacier_area.sum() / units.area.sum() / TELLING_COVER, 1)
     return np.asarray(weight * surprise((daily_gain * DAYS_PER_YEAR - USUAL_BALANCE) / SPREAD))

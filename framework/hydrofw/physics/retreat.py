@@ -26,10 +26,9 @@ def thinning(depth: Floats, glacier_km2: float) -> Floats:
 def retreat_table(units: Units) -> Floats:
     """[unit, stage] mm of ice on each unit per mm·m² in its sub-basin, with stage/STAGES of the first mass left."""
     table = np.zeros((len(units), STAGES + 1))
-    glacier = units.cover[:, -2:].sum(axis=1) * units.area
     for subbasin in np.unique(units.subbasin[units.ice > 0]):
         own = (units.subbasin == subbasin) & (units.ice > 0)
-        shares = _shrink(units.ice[own] * units.area[own], glacier[own], units.elevation[own])
+        shares = _shrink(units.ice[own] * units.area[own], units.glacier_area[own], units.elevation[own])
         table[own] = shares.T / units.area[own, None]
     return table
 

@@ -1,5 +1,7 @@
 """Merging the cells that must behave alike: those of one sub-basin, neighbourhood and elevation class."""
 
+from functools import cached_property
+
 import numpy as np
 from attrs import frozen
 
@@ -35,6 +37,11 @@ class Units:
 
     def __len__(self) -> int:
         return len(self.area)
+
+    @cached_property
+    def glacier_area(self) -> Floats:
+        """[unit] m² at first."""
+        return np.asarray(self.area * self.cover[:, -2:].sum(axis=1))
 
     def from_cells(self, values: Floats) -> Floats:
         """Area means of [cell] values."""

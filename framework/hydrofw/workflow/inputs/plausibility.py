@@ -86,16 +86,12 @@ def _hot_glaciers(basin: Basin, temperature: Variable) -> str | None:
         return None
     ice = basin.area * basin.glacier / (basin.area @ basin.glacier)
     at_sea_level = temperature.values.mean(axis=0) + STANDARD_LAPSE * temperature.elevation
-    mean = ice @ (
-        (at_sea_level[temperature.index] * temperature.weight).sum(axis=1) - STANDARD_LAPSE * basin.ice_elevation
-    )
+    mean = temperature.source_weights(ice[None])[0] @ at_sea_level - STANDARD_LAPSE * ice @ basin.ice_elevation
+    if mean < WARMEST_GLACIER:
+        return None
     return (
-        None
-        if mean < WARMEST_GLACIER
-        else (
-            f"temperature would average {mean:.0f} °C on the glaciers, so the values are likely °F; "
-            'declare unit = "degF", or else check the elevations'
-        )
+        f"temperature would average {mean:.0f} °C on the glaciers, so the values are likely °F; "
+        'declare unit = "degF", or else check the elevations'
     )
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hydrofw.contracts.arrays import Days, Floats, Ints
-from hydrofw.contracts.period import day_of_year
+from hydrofw.contracts.period import calendar_distances, day_of_year
 from hydrofw.workflow.inputs.loading import Data
 
 SMOOTHING_DAYS, HALF_YEAR = 10, 183
@@ -12,7 +12,7 @@ SMOOTHING_DAYS, HALF_YEAR = 10, 183
 def climatology(data: Data, days: Days) -> Floats:
     """[day, gauge]"""
     with np.errstate(invalid="ignore"):
-        return np.asarray(np.divide(*_around(_by_calendar(data), days)))
+        return np.asarray(np.divide(*_around(_by_calendar(data, _flows_and_counts(data)), days)))
 
 
 def other_years(data: Data, days: Days) -> Floats:
@@ -20,8 +20,9 @@ def other_years(data: Data, days: Days) -> Floats:
 
     It is NaN in a season that no other year covers, and at a gauge where that is true of much of the record.
     """
-    calendar = _by_calendar(data)
-    own = np.apply_along_axis(np.convolve, 1, _flows_and_counts(data), _window(np.arange(-HALF_YEAR, HALF_YEAR + 1)))
+    record = _flows_and_counts(data)
+    calendar = _by_calendar(data, record)
+    own = np.apply_along_axis(np.convolve, 1, record, _window(np.arange(-HALF_YEAR, HALF_YEAR + 1)))
     rows = (days - data.for_fitting.forcing.days[0]).astype(int) + HALF_YEAR
     sums, counts = _around(calendar, days) - own.take(rows, axis=1, mode="clip")
     repeated = calendar[1].sum(axis=0) >= 1.5 * np.count_nonzero(calendar[1], axis=0)
@@ -34,16 +35,15 @@ def _flows_and_counts(data: Data) -> Floats:
     return np.array([np.nan_to_num(observed), np.isfinite(observed)])
 
 
-def _by_calendar(data: Data) -> Floats:
+def _by_calendar(data: Data, record: Floats) -> Floats:
     """[2, day of the year, gauge] their sums."""
     sums = np.zeros((366, 2, len(data.gauges)))
-    np.add.at(sums, day_of_year(data.for_fitting.forcing.days) - 1, _flows_and_counts(data).swapaxes(0, 1))
+    np.add.at(sums, day_of_year(data.for_fitting.forcing.days) - 1, record.swapaxes(0, 1))
     return sums.swapaxes(0, 1)
 
 
 def _around(calendar: Floats, days: Days) -> Floats:
-    apart = (np.subtract.outer(np.arange(366), np.arange(366)) + HALF_YEAR) % 366 - HALF_YEAR
-    return np.asarray((_window(apart) @ calendar)[:, day_of_year(days) - 1])
+    return np.asarray((_window(calendar_distances()) @ calendar)[:, day_of_year(days) - 1])
 
 
 def _window(apart: Ints) -> Floats:
