@@ -45,14 +45,20 @@ def test_a_users_range_and_the_published_structure_have_no_prior():
     assert all(each.prior for each in GDM().space().free)
 
 
-def test_one_summer_gives_up_some_fit_for_more_usual_values_and_better_test_years(project, monkeypatch):
+def test_one_summer_gives_up_a_little_fit_for_far_more_usual_values(project):
+    held, loose = (project.run(SUMMER | {"calibration.prior": weight}, f"prior{weight}") for weight in (1, 0))
+    assert 0 < score(loose, period="calibration") - score(held, period="calibration") < 0.2
+    assert surprise(held) < surprise(loose) / 5
+
+
+def test_without_glaciers_one_summer_held_to_usual_values_tests_better(project, monkeypatch):
     noise = project.table["flow"] / simulated({})[1]
     monkeypatch.setitem(BANDS, "glacier_km2", 0.0)
     BANDS.to_csv(project.folder / "bands.csv", index=False)
     project.table["flow"] = noise * simulated({})[1]
     project.save()
     held, loose = (project.run(SUMMER | {"calibration.prior": weight}, f"prior{weight}") for weight in (1, 0))
-    assert score(held, period="calibration") < score(loose, period="calibration")
+    assert 0 < score(loose, period="calibration") - score(held, period="calibration") < 0.2
     assert score(held) > score(loose)
     assert surprise(held) < surprise(loose) / 5
 
