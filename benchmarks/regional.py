@@ -5,6 +5,7 @@
 The peer makes so many updates: by default 6,000, which take about an hour. With 0 it is left out.
 """
 
+import os
 import sys
 import tempfile
 import time
@@ -78,13 +79,15 @@ def ungauged_nse(model, gauged):
 
 def against_peer(folder, updates):
     screened_copy(file := folder / "screened.nc")
+    before = os.times().children_user
     theirs = peer("neuralhydrology", file, updates, script="neuralhydrology_regional.py")
+    their_seconds = os.times().children_user - before
     seconds, reached = training_to(theirs["median_nse"], file, folder)
-    show(f"NeuralHydrology, {updates:,} updates", theirs["seconds"], "s")
+    show(f"NeuralHydrology, {updates:,} updates and the scoring, summed over the cores", their_seconds, "s")
     show("NeuralHydrology: ungauged median NSE", theirs["median_nse"])
     show("hydrofw: training, summed over the cores", seconds, "s")
     show("hydrofw: ungauged median NSE", reached, target=f"at least {theirs['median_nse']:.3f}")
-    show("Times faster", theirs["seconds"] / seconds, "×", "at least 30")
+    show("Times faster", their_seconds / seconds, "×", "at least 30")
 
 
 if __name__ == "__main__":
