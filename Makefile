@@ -16,7 +16,7 @@ lint: .venv/installed
 	$(BIN)/lint-imports
 
 reference: .venv/installed
-	$(BIN)/python -m hydrofw.manifest.reference > docs/reference.md
+	$(BIN)/python -m hydrofw.manifest.reference > docs/reference/manifest.md
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -50,5 +50,5 @@ def test_a_log_is_not_silent_while_a_task_reports_nothing(monkeypatch):
 
 
 def test_the_reference_page_is_current():
-    page = Path(__file__).parents[2] / "docs" / "reference.md"
+    page = Path(__file__).parents[2] / "docs/reference/manifest.md"
     assert page.read_text(encoding="utf-8") == reference_page(discover()), "run `make reference`"

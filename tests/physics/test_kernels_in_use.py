@@ -27,7 +27,7 @@ np.save(sys.argv[1], flows)
 
 
 def test_the_manuals_example_prints_what_it_says(tmp_path):
-    page = (Path(__file__).parents[2] / "docs/physics.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs/reference/physics.md").read_text(encoding="utf-8")
     (code,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     (tmp_path / "example.py").write_text(code, encoding="utf-8")
     assert subprocess.check_output([sys.executable, tmp_path / "example.py"], text=True) == code.rpartition("# ")[2]

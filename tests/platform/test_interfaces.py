@@ -214,7 +214,9 @@ def test_an_export_under_a_path_that_is_not_ascii_holds_the_same(demo, cli, tmp_
 
 def test_the_documented_python_runs(demo, monkeypatch, capsys):
     monkeypatch.chdir(demo.folder.parents[1])
-    code = re.findall(r"```python\n(.*?)```", (ROOT / "docs/interfaces.md").read_text(encoding="utf-8"), re.DOTALL)
+    code = re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs/reference/interfaces.md").read_text(encoding="utf-8"), re.DOTALL
+    )
     exec("".join(code), {})
     assert "'lower': " in capsys.readouterr().out.splitlines()[-1]
 

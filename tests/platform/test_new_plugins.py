@@ -54,7 +54,7 @@ def test_every_kind_installs_passes_its_tests_and_serves_a_run(river, cli, insta
 
 def test_the_tutorial_works_as_printed(cli, install, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    text = (ROOT / "docs" / "plugins.md").read_text(encoding="utf-8").split("\n## ")[1]
+    text = (ROOT / "docs/reference/plugins.md").read_text(encoding="utf-8").split("\n## ")[1]
     first, second, third = (block.splitlines() for block in re.findall(r"```sh\n(.*?)```", text, re.DOTALL))
     old, new, counted = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
     module, said = tmp_path / "my-bucket" / "hydrofw_bucket.py", []

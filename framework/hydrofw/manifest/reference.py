@@ -37,7 +37,7 @@ def descriptions(registry: Registry) -> list[Description]:
 
 
 def reference_page(registry: Registry) -> str:
-    """docs/reference.md."""
+    """docs/reference/manifest.md."""
     lines = ["# Reference", "", "Every table, option and parameter. `hydrofw describe NAME` prints one entry."]
     for description in descriptions(registry):
         lines += ["", f"## `{description.name}` ({description.kind})", "", description.summary]

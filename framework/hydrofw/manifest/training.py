@@ -55,7 +55,9 @@ class TrainingPlan:
 
     def __attrs_post_init__(self) -> None:
         if not isinstance(self.model, Pretrainable | ProcessModel):
-            raise InputError("model.use: this model cannot be trained across basins; docs/training.md says which can")
+            raise InputError(
+                "model.use: this model cannot be trained across basins; docs/reference/training.md says which can"
+            )
 
 
 def read_plan(path: Path, overrides: Mapping[str, object]) -> TrainingPlan:

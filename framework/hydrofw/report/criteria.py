@@ -1,4 +1,4 @@
-"""The scores that each use of a run rests on, and their limits. docs/scores.md gives the reason for each limit.
+"""The scores that each use of a run rests on, and their limits. docs/reference/scores.md gives the reasons.
 
 They are computed from the run's series, so the verdict does not depend on the metrics that the manifest lists.
 """

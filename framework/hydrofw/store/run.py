@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 @frozen
 class Run:
-    """The results in a run folder, as pandas objects. docs/run-folder.md describes each file."""
+    """The results in a run folder, as pandas objects. docs/reference/run-folder.md describes each file."""
 
     folder: Path = field(converter=Path)
 

@@ -1,4 +1,4 @@
-"""Learning a process model's priors across basins. docs/priors.md explains the method."""
+"""Learning a process model's priors across basins. docs/reference/priors.md explains the method."""
 
 from collections.abc import Callable, Sequence
 from itertools import count

@@ -1,4 +1,4 @@
-"""NetCDF files of many basins, each with its mean weather, discharge and hypsometry. See docs/training.md."""
+"""NetCDF files of many basins, each with its mean weather, discharge and hypsometry. See docs/reference/training.md."""
 
 import re
 from datetime import date
@@ -64,7 +64,7 @@ def stacked_sites(file: Path, region: str = "") -> list[StackedSite]:
     with open_netcdf(file) as dataset, located(str(file)):
         wanted = dict.fromkeys(SERIES, ("basin", "time")) | dict.fromkeys(SCALARS, ("basin",))
         Problems(
-            f"there is no variable {name}({', '.join(axes)}) of numbers; docs/training.md gives the layout"
+            f"there is no variable {name}({', '.join(axes)}) of numbers; docs/reference/training.md gives the layout"
             for name, axes in (wanted | {"elevation": ("basin", "percentile")}).items()
             if name not in dataset.variables
             or {*dataset[name].dims} != {*axes}
