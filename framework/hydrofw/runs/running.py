@@ -7,41 +7,20 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
-from hydrofw.contracts.arrays import Floats
 from hydrofw.contracts.digest import digest
 from hydrofw.contracts.errors import InputError
-from hydrofw.contracts.flows import Flows
 from hydrofw.contracts.period import DAYS_PER_YEAR, Period
 from hydrofw.contracts.screen import SILENT, Screen
-from hydrofw.design.writing import design_models, write_design, write_series_tables
-from hydrofw.evaluation.evaluating import predictions, write_inputs, write_intervals, write_simulations
-from hydrofw.evaluation.scoring import Scores
-from hydrofw.evaluation.structures import write_structures
-from hydrofw.fitting.fitted import FittedModels, cross_validated, predict_all
-from hydrofw.fitting.planning import plan_all
-from hydrofw.fitting.regulated import with_regulation
-from hydrofw.fitting.sensitivity import require_salib, write_sensitivity
-from hydrofw.fitting.spreading import spread
-from hydrofw.fitting.storage import fit_all
-from hydrofw.forecasting.chain import ForecastChain
-from hydrofw.forecasting.hindcast import write_hindcast
-from hydrofw.forecasting.weather import load_weather_forecasts
-from hydrofw.inputs.loading import Data, load
+from hydrofw.inputs.loading import load
 from hydrofw.io.files import inside
-from hydrofw.manifest.experiment import Experiment
 from hydrofw.manifest.reading import Manifest, plugin_files, read_manifest
 from hydrofw.quality import findings
 from hydrofw.runs.provenance import provenance
-from hydrofw.runs.reopening import FULLER, forecasting_run
-from hydrofw.scenarios.climates import load_climates
-from hydrofw.scenarios.writing import write_scenarios
 from hydrofw.store.consent import remember
 from hydrofw.store.folder import Folder
 from hydrofw.store.ledger import Ledger
 from hydrofw.store.run import Run
-from hydrofw.store.staging import next_run
 
 SUBFOLDERS = ("design", "discharge", "forecasts", "models", "operations", "scenarios", "study", "weather")
 
@@ -68,8 +47,6 @@ def run(
     with screen.task("reading the data"):
         data = load(experiment, screen)
         record = provenance(checked, data, root)
-        forecast = experiment.forecast
-        archive = load_weather_forecasts(forecast, data.basin) if forecast else None
     for note in (*record["notes"], *findings.sentences(data.findings)):
         screen.say(note)
     fingerprint = digest(data, checked.code(), report, [record[key] for key in ("manifest", "inputs", "packages")])
@@ -77,62 +54,17 @@ def run(
         screen.say(f"Nothing has changed since the run of {created}.")
         return Run(root)
     _refuse_to_overwrite(checked, data.gauges, root, report)
-    if experiment.sensitivity:
-        require_salib()
-    climates = load_climates(experiment, data, screen)
+    from hydrofw.runs.stages import staged_run  # an unchanged run has no need of the stages' libraries
 
-    with screen.task("preparing the models"):
-        prepared = plan_all(checked, data)
-    with (
-        spread(prepared, checked, data, workers, scheduler) as plans,
-        next_run(root) as folder,
-        threadpool_limits(1, "blas"),  # the matrices are small, and on a busy machine BLAS threads crawl
-    ):
-        models = fit_all(checked, data, plans, folder, screen)
-        with screen.task("simulating and scoring"):
-            flows = predict_all(models, data.basin, data.forcing)
-            write_inputs(data, folder)
-            folder.table("quality.csv", findings.table(data.findings))
-            scores = write_simulations(checked, data, flows, folder)
-            scores.extend(_write_intervals_and_design(experiment, models, data, flows, folder))
-            shortfalls = write_structures(data, models, flows, folder)
-        for note in shortfalls:
-            screen.say(note)
-        scores.notes.extend(shortfalls)
-        if forecast:
-            chain = ForecastChain(checked, archive, data.for_fitting, models, folder, screen)
-            scores.extend(write_hindcast(chain, data, flows, checked.metrics))
-        scores.write(folder)
-        if experiment.sensitivity:
-            write_sensitivity(experiment.sensitivity, plans, experiment.seed, folder, screen)
-        if climates or experiment.sensitivity:
-            by_rule = with_regulation(models, data.regulation and data.regulation.by_rule())
-            write_scenarios(climates, experiment.plants, data, by_rule, folder, screen)
+    with staged_run(checked, data, root, workers, scheduler, screen) as (folder, models, notes):
         if experiment.study.record_years:
             _study_record_length(checked, root, folder, screen)
         if checked.only:
             _keep_fuller_run(checked, root, folder, screen)
-        record["notes"] += scores.notes
+        record["notes"] += notes
         record |= {"models": {name: fitted.record for name, fitted in models.items()}, "fingerprint": fingerprint}
         _finish(record, folder, report, screen)
     return Run(root)
-
-
-def _write_intervals_and_design(
-    experiment: Experiment, models: FittedModels, data: Data, flows: Mapping[str, Flows], folder: Folder
-) -> Scores:
-    forcing = data.for_fitting.forcing
-    known = flows if len(forcing.days) == len(data.forcing.days) else None
-    held_out = predict_all(cross_validated(models), data.basin, forcing, known)
-    chosen, scores = design_models(models, data, held_out), Scores()
-    ensembles: dict[str, tuple[str, Floats]] = {}
-    for name, prediction in predictions(experiment.postprocessing, models, data, flows, held_out):
-        scores.extend(write_intervals(name, prediction, flows[name], data, folder))
-        own = zip(data.gauges, prediction.members.transpose(2, 0, 1), strict=True)
-        ensembles |= {gauge: (name, members) for gauge, members in own if chosen.get(gauge) == name}
-    write_series_tables(data, flows, folder)
-    scores.notes.extend(write_design(experiment, data, ensembles, folder))
-    return scores
 
 
 def _study_record_length(manifest: Manifest, root: Path, folder: Folder, screen: Screen) -> None:
@@ -181,6 +113,8 @@ def _unchanged_since(root: Path, fingerprint: str) -> str | None:
 
 def _keep_fuller_run(manifest: Manifest, root: Path, folder: Folder, screen: Screen) -> None:
     """Daily forecasts stay with a run that has models which `--only` leaves out, until a whole run follows."""
+    from hydrofw.runs.reopening import FULLER, forecasting_run
+
     try:
         earlier = forecasting_run(root)
         others, files = set(earlier.models) - set(manifest.models), earlier.record["files"]
