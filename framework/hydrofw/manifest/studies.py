@@ -25,6 +25,13 @@ class Scenario:
 
     temperature_change: float | tuple[float, ...] = option("Added.", 0.0, unit="°C", minimum=-20, maximum=20)
     precipitation_change: float | tuple[float, ...] = option("Relative.", 0.0, unit="%", minimum=-100, maximum=500)
+    by: int | None = option(
+        "The changes grow steadily from the end of the run and have their size in this year. The years around it are "
+        "compared.",
+        None,
+        minimum=1000,
+        maximum=3000,
+    )
     years: int | None = option(
         "Go on from the end of the run for this long, repeating its weather. Otherwise its own days are run again.",
         None,
@@ -44,6 +51,8 @@ class Scenario:
         for key in ("temperature_change", "precipitation_change"):
             if isinstance(change := getattr(self, key), tuple) and len(change) != 12:
                 raise InputError(f"{key}: found {len(change)} values; give one number, or twelve")
+        if self.by and (self.years or self.forcing or not self.ramp):
+            raise InputError("by sets the years and the ramp of the run's own weather; remove years, ramp and forcing")
         if self.forcing and self.years:
             raise InputError("years repeats the run's own weather; with forcing, give period instead")
         if self.corrected and not self.forcing:
