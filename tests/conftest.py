@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -42,3 +44,19 @@ def cli(capsys):
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path / "project")
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    """Installs packages with pip where only this test finds them."""
+
+    def run(*packages):
+        flags = "--quiet --no-deps --no-index --no-build-isolation --disable-pip-version-check --target"
+        subprocess.run([sys.executable, "-m", "pip", "install", *flags.split(), site, *packages], check=True)
+        monkeypatch.syspath_prepend(site)
+
+    site = tmp_path / "site"
+    yield run
+    for name, module in list(sys.modules.items()):
+        if name.startswith("hydrofw_") and str(site) in str(getattr(module, "__file__", "")):
+            del sys.modules[name]

@@ -1,5 +1,8 @@
 """A small synthetic band basin on disk, whose flow comes from GDM plus an error that persists from day to day."""
 
+import os
+import subprocess
+import sys
 import textwrap
 from functools import cache
 
@@ -109,3 +112,10 @@ def score(run, model="gdm", period="test", metric="nse", lead=None, gauge=None):
     return rows.set_index(["model", "gauge", "period", "metric"])["value"][
         model, gauge or run.gauges[0], period, metric
     ]
+
+
+def run_tests(folder, *paths):
+    """Runs a plugin package's own tests."""
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, paths)), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", folder]
+    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=False)

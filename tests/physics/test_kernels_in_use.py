@@ -1,10 +1,8 @@
-"""The manual's example, and kernels without the compiler."""
+"""Kernels without the compiler."""
 
 import os
-import re
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -24,13 +22,6 @@ for model in (GDM().prepare(valley()), BTOP().prepare(valley())):
     flows.extend(model.outputs(np.array([[*model.space.defaults.values()]] * 2), weather, ["swe"])["discharge"])
 np.save(sys.argv[1], flows)
 """
-
-
-def test_the_manuals_example_prints_what_it_says(tmp_path):
-    page = (Path(__file__).parents[2] / "docs/reference/physics.md").read_text(encoding="utf-8")
-    (code,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    (tmp_path / "example.py").write_text(code, encoding="utf-8")
-    assert subprocess.check_output([sys.executable, tmp_path / "example.py"], text=True) == code.rpartition("# ")[2]
 
 
 def test_without_the_compiler_the_models_give_the_same_flow(tmp_path):

@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -107,19 +104,3 @@ def write_river(folder):
 @pytest.fixture(scope="session")
 def river(tmp_path_factory):
     return write_river(tmp_path_factory.mktemp("river"))
-
-
-@pytest.fixture
-def install(tmp_path, monkeypatch):
-    """Installs packages with pip where only this test finds them."""
-
-    def run(*packages):
-        flags = "--quiet --no-deps --no-index --no-build-isolation --disable-pip-version-check --target"
-        subprocess.run([sys.executable, "-m", "pip", "install", *flags.split(), site, *packages], check=True)
-        monkeypatch.syspath_prepend(site)
-
-    site = tmp_path / "site"
-    yield run
-    for name, module in list(sys.modules.items()):
-        if name.startswith("hydrofw_") and str(site) in str(getattr(module, "__file__", "")):
-            del sys.modules[name]

@@ -1,7 +1,6 @@
 import importlib
 import json
 import os
-import re
 import shlex
 import subprocess
 import sys
@@ -210,15 +209,6 @@ def test_an_export_under_a_path_that_is_not_ascii_holds_the_same(demo, cli, tmp_
         assert cli("export", demo.folder, tmp_path / name)[0] == 0
     copy = (tmp_path / "José.nc").rename(tmp_path / "copy.nc")
     xr.testing.assert_identical(xr.load_dataset(copy), xr.load_dataset(tmp_path / "plain.nc"))
-
-
-def test_the_documented_python_runs(demo, monkeypatch, capsys):
-    monkeypatch.chdir(demo.folder.parents[1])
-    code = re.findall(
-        r"```python\n(.*?)```", (ROOT / "docs/reference/interfaces.md").read_text(encoding="utf-8"), re.DOTALL
-    )
-    exec("".join(code), {})
-    assert "'lower': " in capsys.readouterr().out.splitlines()[-1]
 
 
 @pytest.fixture(scope="module")

@@ -1,9 +1,5 @@
-import os
 import re
-import shlex
 import shutil
-import subprocess
-import sys
 import zipfile
 from pathlib import Path
 
@@ -12,14 +8,9 @@ from hatchling.builders.wheel import WheelBuilder
 
 import hydrofw
 from hydrofw.registry import KINDS
+from project import run_tests
 
 ROOT = Path(__file__).parents[2]
-
-
-def run_tests(folder, *paths):
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, paths)), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", folder]
-    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=False)
 
 
 def test_every_kind_installs_passes_its_tests_and_serves_a_run(river, cli, install, tmp_path):
@@ -50,50 +41,6 @@ def test_every_kind_installs_passes_its_tests_and_serves_a_run(river, cli, insta
     assert run.record["models"]["mine"]["optimiser"] == "my_optimiser"
     assert {f"hydrofw-my-{kind}" for kind in KINDS} <= set(run.record["packages"])
     assert "my_combiner" in cli("schema")[1]
-
-
-def test_the_tutorial_works_as_printed(cli, install, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    text = (ROOT / "docs/reference/plugins.md").read_text(encoding="utf-8").split("\n## ")[1]
-    first, second, third = (block.splitlines() for block in re.findall(r"```sh\n(.*?)```", text, re.DOTALL))
-    old, new, counted = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
-    module, said = tmp_path / "my-bucket" / "hydrofw_bucket.py", []
-
-    def type_in(lines):
-        for program, *arguments in map(shlex.split, lines):
-            if program == "pip":  # a stand-in for an editable install, which would change the environment
-                install(arguments[2])
-                (tmp_path / "site" / module.name).unlink()
-                monkeypatch.syspath_prepend(module.parent)
-            elif program == "pytest":
-                assert run_tests(tmp_path / arguments[0], tmp_path / "site").returncode == 0
-            else:
-                status, output = cli(*(each.replace("=300", "=64") for each in arguments))
-                assert status == 0, output
-                said.append(output)
-
-    def edit(before, after):
-        source = module.read_text(encoding="utf-8")
-        assert source.count(before) == 1
-        module.write_text(source.replace(before, after), encoding="utf-8")
-
-    type_in(first + second)
-    assert "Degree-day factor of snow" in said[1]
-    assert "bucket" in (tmp_path / "demo" / "run" / "report.html").read_text(encoding="utf-8")
-    edit(old, new)
-    assert re.search(r"water_balance: .* do not add up", run_tests(module.parent).stdout)
-    edit('"soil", "river")', '"soil", "river", "ice")')
-    edit("        for day in", '        ice = start["ice"]\n        for day in')
-    edit('"river": river}', '"river": river, "ice": ice}')
-    edit(new, new + counted)
-    del sys.modules["hydrofw_bucket"]
-    hydrofw.contracts.digest.source_digest.cache_clear()
-    type_in(third)
-    del sys.modules["hydrofw_bucket"]
-
-    scores = hydrofw.compare(["demo/run", "demo/ice"]).scores
-    assert scores["ice"]["upper", "bucket", 0] > scores["run"]["upper", "bucket", 0] > 0.3
-    assert scores["ice"]["upper", "hybrid", 1] > scores["ice"]["upper", "climatology", 1]
 
 
 def test_gr4j_installs_passes_its_tests_and_runs_from_the_command_line(river, cli, install, tmp_path):
