@@ -49,6 +49,7 @@ from .contracts.period import calendar_distances as calendar_distances
 from .contracts.period import day_of_year as day_of_year
 from .contracts.period import month_of_year as month_of_year
 from .contracts.postprocessing import LEVELS as LEVELS
+from .contracts.postprocessing import NORMAL as NORMAL
 from .contracts.postprocessing import PostProcessor as PostProcessor
 from .contracts.postprocessing import Prediction as Prediction
 from .contracts.postprocessing import RawOutput as RawOutput

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from statistics import NormalDist
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -13,6 +14,8 @@ from hydrofw.contracts.flows import Flows
 
 LEVELS = readonly(np.array([0.01, *np.arange(1, 20) / 20, 0.99]).round(2))
 """The probabilities at which a predictive distribution is given."""
+NORMAL = readonly(np.array([NormalDist().inv_cdf(level) for level in LEVELS]))
+"""The standard normal quantiles at the LEVELS."""
 
 
 @frozen(eq=False, kw_only=True)
