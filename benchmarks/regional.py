@@ -16,8 +16,8 @@ import xarray as xr
 
 import hydrofw
 from harness import DATA, HYDROFW, MANIFESTS, peer, show, show_timing, timed
-from hydrofw.training.screening import signs_of_regulation
-from hydrofw.training.stacks import stacked_sites
+from hydrofw.batches.screening import signs_of_regulation
+from hydrofw.batches.stacks import stacked_sites
 from hydrofw_rnn.regional.model import Regional
 from hydrofw_rnn.regional.pretraining import Recipe
 from hydrofw_rnn.startup import load_keras

@@ -18,8 +18,8 @@ import tomlkit
 
 import hydrofw
 from harness import DATA
-from hydrofw.training.gauged import RECORDS
-from hydrofw.training.stacks import stacked_sites
+from hydrofw.batches.gauged import RECORDS
+from hydrofw.batches.stacks import stacked_sites
 
 RECORD_NAMES = dict(zip(("none", "twelve", "year", "all"), RECORDS, strict=True))
 FAILED = -1000.0

@@ -2,6 +2,7 @@ from .basin.bands import band_basin as band_basin
 from .batches.batch import batch as batch
 from .batches.comparison import Comparison as Comparison
 from .batches.comparison import compare as compare
+from .batches.stacks import Stack as Stack
 from .contracts.arrays import Bools as Bools
 from .contracts.arrays import Days as Days
 from .contracts.arrays import Floats as Floats

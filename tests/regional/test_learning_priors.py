@@ -10,10 +10,10 @@ from scipy.signal import lfilter
 
 import hydrofw
 from hydrofw import Context, Parameter, Simulation, Space
+from hydrofw.batches.stacks import stacked_sites
 from hydrofw.testing import bands, seasons
 from hydrofw.training.gauss_newton import GaugeFit
 from hydrofw.training.priors import STUDENT_SCALE, learn_priors
-from hydrofw.training.stacks import stacked_sites
 
 
 @frozen
@@ -39,11 +39,11 @@ def test_gauss_newton_finds_the_truth_and_a_sharp_prior_holds_it_back():
     assert fit.mode(centre, 1e7 * np.eye(2), centre, 300, 12)[0] == pytest.approx(centre, abs=0.005)
 
 
-def test_the_trend_with_area_and_the_scatter_about_it_are_recovered():
+def test_the_trend_with_area_and_the_scatter_about_it_are_recovered(tmp_path):
     random = np.random.default_rng(0)
     size, scatter = np.linspace(0, 1, 40), random.normal(0, 0.06, 40)
     fits = [gauge(0.3 + 0.4 * at + off, 1 - 3 * off, 10 ** (1 + 3 * at)) for at, off in zip(size, scatter, strict=True)]
-    priors = learn_priors(fits, Context(0))
+    priors = learn_priors(fits, tmp_path / "checkpoint.npz", Context(0))
     for at in (0.15, 0.85):
         space = Store.space.with_priors(priors).for_basin(bands([1000], area_km2=10 ** (1 + 3 * at)), WEATHER)
         assert space.defaults == pytest.approx({"keep": 0.3 + 0.4 * at, "share": 1}, abs=0.1)

@@ -9,12 +9,12 @@ from attrs import evolve
 
 import hydrofw
 from hydrofw import Context, Example, InputError, to_depth
-from hydrofw.manifest.experiment import Periods
-from hydrofw.manifest.training import Collection
+from hydrofw.batches.screening import signs_of_regulation
+from hydrofw.batches.sites import list_sites
+from hydrofw.batches.stacks import stacked_sites
+from hydrofw.manifest.document import as_toml
+from hydrofw.manifest.training import read_plan
 from hydrofw.training import scoring
-from hydrofw.training.collections import list_sites
-from hydrofw.training.screening import signs_of_regulation
-from hydrofw.training.stacks import stacked_sites
 from hydrofw_rnn.regional import episodes, pretraining
 from hydrofw_rnn.regional.model import Regional
 from hydrofw_rnn.regional.pretraining import Recipe
@@ -156,7 +156,7 @@ def test_the_widening_makes_the_median_basin_cover_nine_days_in_ten():
         ({"basins": [{"files": "*.nc"}] * 2}, "b0 of alps comes twice"),
         ({"basins": [{"folder": ".", "periods": {"test": ["2001-01-01", "2001-12-31"]}}]}, "no data set is there"),
         ({"holdout.regions": ["alp"]}, "did you mean 'alps'"),
-        ({"basins": []}, "none with natural flow"),
+        ({"basins": []}, "found 0; give from 1 to 20,000"),
     ],
 )
 def test_bad_manifests_are_refused(manifest, overrides, message):
@@ -169,18 +169,27 @@ def test_a_file_of_another_layout_is_refused(stack, tmp_path):
         loaded(stack.drop_vars("area"), tmp_path)
 
 
-def test_a_batch_table_gives_a_basin_for_each_row(project):
+def listed(folder, basins):
+    (path := folder / "many.toml").touch()
+    overrides = {"basins": as_toml(basins)}
+    return list_sites(read_plan(path, overrides), path, overrides)
+
+
+def test_a_batch_table_gives_a_basin_for_each_row_whatever_its_models_need(project):
+    project.manifest.write_text(
+        project.manifest.read_text() + '[models.regional]\nuse = "regional"\nweights = "to-come.npz"'
+    )
     (project.folder / "rows.csv").write_text("name,basin.latitude\nnorth,46\nfurther,50\n")
-    sites = list_sites([Collection(manifest=project.manifest, table=project.folder / "rows.csv")])
+    sites = listed(project.folder, [{"manifest": "basin.toml", "table": "rows.csv"}])
     assert [(site.region, site.name, site.load().basin.latitude) for site in sites] == [
         ("rows", "north", 46),
         ("rows", "further", 50),
     ]
 
 
-def test_a_data_set_gives_all_its_basins(data):
-    periods = Periods(calibration=hydrofw.Period(*np.array(["2001-01-01", "2002-12-31"], "datetime64[D]").tolist()))
-    sites = list_sites([Collection(folder=data / name, periods=periods) for name in ("camels-ch", "camels-us")])
+def test_a_data_set_gives_all_its_basins(data, tmp_path):
+    periods = {"calibration": ["2001-01-01", "2002-12-31"]}
+    sites = listed(tmp_path, [{"folder": data / name, "periods": periods} for name in ("camels-ch", "camels-us")])
     assert pd.Series([site.region for site in sites]).value_counts().to_dict() == {"camels-ch": 14, "camels-us": 4}
     gletsch = next(site for site in sites if site.name == "2268").load()
     assert gletsch.basin.gauge_area[0] / 1e6 == pytest.approx(39.4, abs=0.1)

@@ -9,11 +9,15 @@ from pathlib import Path
 import pandas as pd
 from attrs import frozen
 
+from hydrofw.batches import attention
 from hydrofw.batches.jobs import Job, plan_jobs
+from hydrofw.batches.sites import ManifestSite, Site, list_sites
 from hydrofw.contracts.errors import InputError
 from hydrofw.contracts.screen import SILENT, Screen
-from hydrofw.evaluation.scoring import CASE
-from hydrofw.manifest.document import as_toml
+from hydrofw.evaluation.scoring import SCORE_COLUMNS
+from hydrofw.io.files import is_disk_full
+from hydrofw.manifest.document import as_toml, parse, read_text
+from hydrofw.manifest.training import OWN_KEYS, for_runs, read_plan
 from hydrofw.runs.running import run
 from hydrofw.store.batch import BATCH_FILES, Batch
 from hydrofw.store.folder import open_folder
@@ -29,6 +33,7 @@ class Outcome:
     scores: pd.DataFrame | None = None
     left_out: str = ""
     doubtful: str = ""
+    review: attention.Review | None = None
 
 
 def batch(
@@ -53,30 +58,30 @@ def batch(
     tried = {
         key: [values] if isinstance(values, str) else [*map(as_toml, values)] for key, values in (over or {}).items()
     }
-    jobs = plan_jobs(paths, tried, Path(table) if table else None)
+    shared = {key: as_toml(value) for key, value in (overrides or {}).items()}
+    jobs = plan_jobs(paths, tried, Path(table) if table else None, partial(_sites, shared))
     root = Path(out) if out else Path("runs", f"{paths[0].stem}-batch" if len(paths) == 1 else "batch")
     if (root / "run.json").exists():
         raise InputError(f"{root}: it holds a single run, whose scores would be overwritten; choose another --out")
-    shared = {key: as_toml(value) for key, value in (overrides or {}).items()}
     work = partial(_attempt, root.resolve() / "runs", only, shared, reports)
-    outcomes: dict[int, Outcome] = {}
     with open_pool(workers, scheduler, len(jobs)) as pool, open_folder(root, BATCH_FILES) as folder:
-        for name in BATCH_FILES[1:]:
-            (root / name).unlink(missing_ok=True)
+        outcomes: dict[int, Outcome] = {}
         with screen.task(f"{len(jobs):,} runs") as progress:
             progress(0, len(jobs), "waiting for the cluster's workers" if scheduler else "")
-            for position, outcome in pool.each(work, jobs):
-                outcome = Outcome("failed", str(outcome)) if isinstance(outcome, WorkerLostError) else outcome
-                outcomes[position] = outcome
-                if outcome.problem:
-                    screen.say(f"{jobs[position].name}: {outcome.problem}")
-                for label, found in (("Left out", outcome.left_out), ("Doubtful", outcome.doubtful)):
+            for at, result in pool.each(work, jobs):
+                outcome = outcomes[at] = (
+                    Outcome("failed", str(result)) if isinstance(result, WorkerLostError) else result
+                )
+                for label, found in (
+                    ("", outcome.problem),
+                    ("Left out: ", outcome.left_out),
+                    ("Doubtful: ", outcome.doubtful),
+                ):
                     if found:
-                        screen.say(f"{jobs[position].name}: {label}: {found}")
+                        screen.say(f"{jobs[at].name}: {label}{found}")
                 progress(len(outcomes), len(jobs))
-        runs, scores = _tables(jobs, [outcomes[position] for position in range(len(jobs))])
-        folder.table("scores.csv", scores)
-        folder.table("runs.csv", runs)
+        for name, content in _tables(jobs, [outcomes[at] for at in range(len(jobs))]).items():
+            folder.table(name, content)
         with screen.task("drawing the report"):
             from hydrofw.report.batch import write_batch_report
 
@@ -84,33 +89,57 @@ def batch(
     return Batch(root)
 
 
+def _sites(overrides: Mapping[str, str], manifest: Path) -> Sequence[Site | None]:
+    if "basins" not in parse(read_text(manifest), overrides, manifest):
+        return [None]
+    return list_sites(read_plan(manifest, overrides), manifest, overrides)
+
+
 def _attempt(root: Path, only: Sequence[str], shared: Mapping[str, str], report: bool, job: Job) -> Outcome:
-    started = time.perf_counter()
-    # A run's own name must stay text even if it looks like a number.
-    settings = {key: as_toml([value])[1:-1] if key == "name" else value for key, value in job.settings.items()}
-    # Whole tables first, or one would undo what another key has set within it.
-    overrides = dict(sorted({**shared, **settings}.items(), key=lambda item: item[0].count(".")))
+    started, site = time.perf_counter(), job.site
     try:
-        done = run(job.manifest, root / job.name, only, overrides, report=report)
-        scores, found = done.scores, done.record["quality"]
+        overrides: dict[str, object] = {**shared, **job.overrides()}
+        if site:
+            own = {**dict.fromkeys(OWN_KEYS), "name": as_toml([site.title])[1:-1], **site.overrides()}
+            overrides = {**own, **for_runs(shared), **job.overrides()}
+        # Whole tables first, or one would undo what another key has set within it.
+        overrides = dict(sorted(overrides.items(), key=lambda item: item[0].count(".")))
+        manifest = site.manifest if isinstance(site, ManifestSite) else job.manifest
+        done = run(manifest, root / job.name, only, overrides, report=report)
+        left_out, doubtful = (" ".join(done.record["quality"].get(each, ())) for each in ("left out", "doubtful"))
+        return Outcome(
+            "done", "", time.perf_counter() - started, done.scores, left_out, doubtful, attention.review(done)
+        )
     except InputError as error:
         return Outcome("refused", "; ".join(error.problems))
     except (Exception, SystemExit) as error:  # a stranger's plugin may fail in any way
+        if is_disk_full(error):
+            raise
         place = traceback.extract_tb(error.__traceback__)[-1]
         return Outcome("failed", f"{type(error).__name__}: {error} ({place.filename}, line {place.lineno})")
-    left_out, doubtful = (" ".join(found.get(action, ())) for action in ("left out", "doubtful"))
-    return Outcome("done", "", time.perf_counter() - started, scores, left_out, doubtful)
 
 
-def _tables(jobs: Sequence[Job], outcomes: Sequence[Outcome]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """runs.csv and scores.csv. Each row of both starts with the run's name, its manifest and its settings."""
-    keys = [*dict.fromkeys(key for job in jobs for key in job.settings)]
+def _tables(jobs: Sequence[Job], outcomes: Sequence[Outcome]) -> dict[str, pd.DataFrame]:
+    """By file name. Rows of scores and of runs start with the run's name, its manifest and its settings."""
     labels = pd.DataFrame(
-        [(job.name, job.manifest.stem, *(job.settings.get(key, "") for key in keys)) for job in jobs],
-        columns=["run", "manifest", *keys],
-    )
+        [{"run": job.name, "manifest": job.manifest.stem, **_labels(job.site), **job.settings} for job in jobs]
+    ).fillna("")
     ends = [(each.status, round(each.seconds, 1), each.problem, each.left_out, each.doubtful) for each in outcomes]
     found = {at: each.scores for at, each in enumerate(outcomes) if each.scores is not None and len(each.scores)}
-    scores = pd.concat(found).droplevel(1) if found else pd.DataFrame(columns=[*CASE, "metric", "value", "days"])
-    runs = labels.join(pd.DataFrame(ends, columns=["status", "seconds", "problem", "left_out", "doubtful"]))
-    return runs, labels.join(scores, how="inner")
+    scores = pd.concat(found).droplevel(1) if found else pd.DataFrame(columns=SCORE_COLUMNS)
+    reviews = {
+        job.name: each.review or attention.failure(each.problem) for job, each in zip(jobs, outcomes, strict=True)
+    }
+    return {
+        "scores.csv": labels.join(scores, how="inner"),
+        "attention.csv": attention.ranked(reviews),
+        "runs.csv": labels.join(pd.DataFrame(ends, columns=["status", "seconds", "problem", "left_out", "doubtful"])),
+    }
+
+
+def _labels(site: Site | None) -> dict[str, str]:
+    return (
+        {"region": site.region, "role": "reserved" if site.reserved else "for training", "name": site.title}
+        if site
+        else {}
+    )

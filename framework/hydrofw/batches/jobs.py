@@ -5,9 +5,10 @@ import math
 import re
 import tomllib
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import product
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import charset_normalizer
 from attrs import evolve, frozen
@@ -15,9 +16,13 @@ from attrs import evolve, frozen
 from hydrofw.contracts.digest import digest
 from hydrofw.contracts.errors import InputError, Problems, suggest
 from hydrofw.io.tables import ENCODINGS
+from hydrofw.manifest.document import as_toml
 from hydrofw.manifest.experiment import Experiment
 from hydrofw.manifest.reading import FILE_NAME
 from hydrofw.manifest.structuring import options_of
+
+if TYPE_CHECKING:
+    from hydrofw.batches.sites import Site
 
 MOST_RUNS = 100_000
 LARGEST_TABLE_BYTES = 20_000_000
@@ -30,6 +35,12 @@ class Job:
     manifest: Path
     settings: Mapping[str, str]
     """The overrides that set it apart from the other runs."""
+    site: "Site | None" = None
+    """Its basin, if the manifest has [[basins]]."""
+
+    def overrides(self) -> dict[str, str]:
+        """A run's own name must stay text even if it looks like a number."""
+        return {key: as_toml([value])[1:-1] if key == "name" else value for key, value in self.settings.items()}
 
 
 def parse_over(arguments: Iterable[str]) -> dict[str, list[str]]:
@@ -43,22 +54,30 @@ def parse_over(arguments: Iterable[str]) -> dict[str, list[str]]:
     return over
 
 
-def plan_jobs(manifests: Sequence[Path], over: Mapping[str, Sequence[str]], table: Path | None = None) -> list[Job]:
+def plan_jobs(
+    manifests: Sequence[Path],
+    over: Mapping[str, Sequence[str]],
+    table: Path | None = None,
+    sites: Callable[[Path], Sequence["Site | None"]] = lambda _: [None],
+) -> list[Job]:
+    """`sites` gives the basins that a manifest stands for."""
     rows = _rows(table) if table else [{}]
     problems = Problems(f"{path}: there is no such manifest" for path in manifests if not path.is_file())
     problems += [f"{key}: it is in both --over and {table}; keep one" for key in over if any(key in r for r in rows)]
     for key in dict.fromkeys(key for row in (over, *rows) for key in row):
         if (first := key.partition(".")[0]) not in options_of(Experiment):
             problems.append(f"{key}: a manifest has no {first!r}; {suggest(first, options_of(Experiment))}")
-    if not 0 < (count := len(manifests) * len(rows) * math.prod(map(len, over.values()))) <= MOST_RUNS:
-        problems.append(f"the batch has {count:,} runs; give from 1 to {MOST_RUNS:,}")
     problems.raise_any()
+    basins = [(path, site) for path in map(Path.resolve, manifests) for site in sites(path)]
+    if not 0 < (count := len(basins) * len(rows) * math.prod(map(len, over.values()))) <= MOST_RUNS:
+        raise InputError(f"the batch has {count:,} runs; give from 1 to {MOST_RUNS:,}")
     combinations = [dict(zip(over, values, strict=True)) for values in product(*over.values())]
     jobs = {}
-    for path, row, chosen in product((path.resolve() for path in manifests), rows, combinations):
-        words = [*([row["name"]] if "name" in row else _words(row)), *_words(chosen)]
+    for (path, site), row, chosen in product(basins, rows, combinations):
+        place = [site.region, site.name] if site else []
+        words = [*place, *([row["name"]] if "name" in row else _words(row)), *_words(chosen)]
         title = "_".join([path.stem, *words] if len(manifests) > 1 or not words else words)
-        jobs[digest(str(path), row, chosen)] = Job(title, path, row | chosen)
+        jobs[digest(str(path), row, chosen, *place)] = Job(title, path, row | chosen, site)
     uses = Counter(job.name.casefold() for job in jobs.values())
     return [
         job

@@ -35,11 +35,12 @@ def batch(
 ) -> None:
     """Run manifests over many basins, seeds or settings, into one score table and one report."""
     from hydrofw.batches import batch
-    from hydrofw.batches import jobs as batch_jobs
+    from hydrofw.batches.jobs import parse_over
+    from hydrofw.store.batch import FIRST_RANKS
 
     finished = batch.batch(
         manifests,
-        batch_jobs.parse_over(over or ()),
+        parse_over(over or ()),
         out,
         table=table,
         only=only or (),
@@ -52,6 +53,15 @@ def batch(
     if len(finished.judged):
         title = f"NSE in the {finished.judged['period'].iloc[0]} period"
         _show(title, finished.summary().astype({"count": int}), ".3f")
+    if len(attention := finished.attention):
+        listed = attention[attention["rank"] <= FIRST_RANKS]
+        say(
+            f"\nNeeding attention: {attention['rank'].max():,} of {len(finished.runs):,} runs. The first:", style="bold"
+        )
+        for rank, (run, own) in enumerate(listed.groupby("run", sort=False), 1):
+            say(f"{rank}. {finished.title(str(run))}")
+            for reason, detail in own.drop_duplicates("reason")[["reason", "detail"]].to_numpy():
+                say(f"   {reason}: {detail}")
     say(f"Report: {finished.report}")
     if len(failures := finished.failures):
         summary = (

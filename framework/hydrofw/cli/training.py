@@ -27,8 +27,12 @@ def train(
     roles = ", ".join(f"{count:,} {role}" for role, count in trained.basins["role"].value_counts().items())
     console.print(f"Basins: {roles}. The flow is not natural in {(trained.basins['regulated'] != '').sum():,}.")
     if len(trained.scores):
-        table = Table("record", "held-out basins", "median NSE", box=None)
+        table = Table("record", "held-out basins", "median NSE", "before training", box=None)
         for record, own in trained.scores.groupby("record", sort=False):
-            table.add_row(str(record), f"{len(own):,}", f"{own['nse'].median():.3f}")
+            table.add_row(
+                str(record),
+                f"{len(own):,}",
+                *(f"{value:.3f}".replace("nan", "") for value in own[["nse", "nse_before"]].median()),
+            )
         console.print(table)
     console.print(f"Weights: {trained.weights}\nReport: {trained.report}", soft_wrap=True)

@@ -1,5 +1,6 @@
 """Writing files so that a crash leaves the old one whole, and where caches go."""
 
+import errno
 import os
 import re
 import uuid
@@ -42,6 +43,11 @@ def unless_held(path: Path) -> Iterator[None]:
             f"{path}: it cannot be changed ({error.strerror}); if a program such as Excel has it open, close it. "
             "Then give the same command again: nothing is lost"
         ) from None
+
+
+def is_disk_full(error: BaseException) -> bool:
+    """Work on many basins then stops, since every one would fail in turn."""
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
 
 
 def inside(folder: Path, name: str) -> Path:

@@ -1,4 +1,4 @@
-"""The manifest of `hydrofw train`."""
+"""A manifest of many basins, which serves `hydrofw train` and `hydrofw batch`."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,10 +9,11 @@ from hydrofw.contracts.errors import InputError
 from hydrofw.contracts.options import option
 from hydrofw.contracts.pretraining import Pretrainable
 from hydrofw.contracts.protocols import LearnedModel, ProcessModel
-from hydrofw.manifest.document import as_toml, parse, read_text
-from hydrofw.manifest.experiment import Periods
-from hydrofw.manifest.structuring import Structurer
-from hydrofw.registry import Registry, discover
+from hydrofw.manifest.document import parse, read_text
+from hydrofw.manifest.experiment import Experiment, Periods
+from hydrofw.manifest.reading import plugin_files
+from hydrofw.manifest.structuring import Structurer, options_of
+from hydrofw.registry import discover
 
 
 @frozen
@@ -21,14 +22,14 @@ class Collection:
 
     files: Path | None = option("NetCDF files of many basins, or a pattern with `*`.", None)
     folder: Path | None = option("A data set such as CAMELS or Caravan, in its own layout.", None)
-    periods: Periods | None = option("For the basins of the folder.", None)
-    manifest: Path | None = option("A basin's own manifest, whose models are ignored.", None)
+    periods: Periods | None = option("For the basins of the folder, or in place of the files' own.", None)
+    manifest: Path | None = option("A basin's own manifest.", None)
     table: Path | None = option("A row of overrides to the manifest for each basin, as for `hydrofw batch`.", None)
     region: str = option("The name under which they are reported and held out; by default the file's.", "")
 
     def __attrs_post_init__(self) -> None:
         given = [name for name in ("files", "folder", "periods", "manifest", "table") if getattr(self, name)]
-        if given not in (["files"], ["folder", "periods"], ["manifest"], ["manifest", "table"]):
+        if given not in (["files"], ["files", "periods"], ["folder", "periods"], ["manifest"], ["manifest", "table"]):
             found = " and ".join(given) or "nothing"
             raise InputError(f"found {found}; give files, or folder and periods, or manifest with or without table")
 
@@ -49,7 +50,7 @@ class TrainingPlan:
     name: str = option("The report's title; by default the manifest's file name.", "")
     seed: int = option("The same seed and data give the same results.", 0, minimum=0, maximum=2**31 - 1)
     plugins: tuple[Path, ...] = option("Python files with plugins. Reading the manifest runs their code.", ())
-    model: ProcessModel | LearnedModel = option("A model that can be trained across basins.")
+    model: ProcessModel | LearnedModel = option("A model that can be trained across basins; by default `regional`.")
     basins: tuple[Collection, ...] = option("Where the basins are.")
     holdout: Holdout = option("The basins that are kept for the report.", Holdout())
 
@@ -60,8 +61,26 @@ class TrainingPlan:
             )
 
 
-def read_plan(path: Path, overrides: Mapping[str, object]) -> TrainingPlan:
-    document = parse(read_text(path), {key: as_toml(value) for key, value in overrides.items()}, path)
-    local = Structurer(path.parent, Registry(())).build(tuple[Path, ...], document.get("plugins", []), "plugins")
-    plan: TrainingPlan = Structurer(path.parent, discover(local)).build(TrainingPlan, document, "")
+OWN_KEYS = [key for key in options_of(TrainingPlan) if key not in options_of(Experiment)]
+"""A basin's run takes all the other keys of the manifest."""
+
+
+def for_runs(overrides: Mapping[str, str]) -> dict[str, str]:
+    return {key: value for key, value in overrides.items() if key.partition(".")[0] not in OWN_KEYS}
+
+
+def read_plan(path: Path, overrides: Mapping[str, str]) -> TrainingPlan:
+    text = read_text(path)
+    document, theirs = parse(text, overrides, path), options_of(Experiment).keys() - options_of(TrainingPlan).keys()
+    written = sorted(theirs & parse(text, {}, path).keys())
+    if found := [key for key in written if key in ("basin", "gauges", "forcing", "periods")]:
+        raise InputError(f"{found[0]}: each basin brings its own; give [[basins]] tables in its place")
+    if isinstance(model := document.setdefault("model", {}), dict):
+        model.setdefault("use", "regional")
+    structurer = Structurer(path.parent, discover(plugin_files(text, path, overrides)))
+    plan: TrainingPlan = structurer.build(TrainingPlan, {k: v for k, v in document.items() if k not in theirs}, "")
+    if written and any(each.manifest for each in plan.basins):
+        raise InputError(
+            f"{written[0]}: it would not reach basins with a manifest of their own; move it there, or use --set"
+        )
     return evolve(plan, name=plan.name or path.stem)

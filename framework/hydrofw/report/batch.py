@@ -1,25 +1,38 @@
-"""The report of a batch: how the scores are distributed, what the settings did to them, and what failed."""
+"""The report of a batch: which runs need attention, how the scores are distributed, and what the settings did."""
 
 from itertools import cycle
 
 import numpy as np
 import pandas as pd
 
-from hydrofw.report.figures import chart, new_axes, tick_label
-from hydrofw.report.layout import Block, Callout, Cell, Chart, Group, Section, Table, number, section, write_page
-from hydrofw.report.series import BASELINES, PALETTE
-from hydrofw.store.batch import Batch
+from hydrofw.report.figures import DISCHARGE, chart, date_axis, new_axes, tick_label
+from hydrofw.report.layout import (
+    Block,
+    Bullets,
+    Callout,
+    Cell,
+    Chart,
+    Group,
+    Section,
+    Table,
+    number,
+    section,
+    write_page,
+)
+from hydrofw.report.series import BASELINES, PALETTE, colours, judged_flows, judged_period, line, ranking
+from hydrofw.store.batch import FIRST_RANKS, Batch
+from hydrofw.store.run import Run
 
 DRAWN = {"nse": (-0.2, 1), "kge": (-0.2, 1), "pbias": (-50, 50)}
 """The metrics whose distributions are drawn, and the most of each that is shown."""
-ROWS_UNFOLDED = 40
+ROWS_UNFOLDED, SHOWN_DAYS = 40, 1461
 
 
 def write_batch_report(batch: Batch, title: str) -> None:
-    sections = [_outcome(batch), _quality(batch)]
+    sections = [_outcome(batch), _attention(batch)]
     if len(batch.judged):
         sections += [_distributions(batch), _settings(batch), _forecasts(batch), _each_run(batch)]
-    write_page(batch.report, title, f"A batch of {len(batch.runs):,} runs by hydrofw", sections)
+    write_page(batch.report, title, f"A batch of {len(batch.runs):,} runs by hydrofw", [*sections, _quality(batch)])
 
 
 def _colours(batch: Batch) -> dict[str, str]:
@@ -49,13 +62,52 @@ def _outcome(batch: Batch) -> Section | None:
         details.append("No run has a test or validation period: these scores are for the days that were fitted.")
     elif unjudged := count - len(failures) - batch.judged["run"].nunique():
         details.append(f"{unjudged:,} of them have no observations in the period that is shown here.")
-    blocks: list[Block] = [Callout(f"{count - len(failures):,} of {count:,} runs finished.", details, tone)]
-    if len(failures):
-        rows = failures[["run", "problem"]].to_numpy().tolist()
-        blocks.append(
-            Table(["Run", "Problem"], rows, caption="The same command tries these again and reuses the rest.")
-        )
-    return section("Outcome", blocks)
+    details += ["The same command tries those again, and reuses the rest."] * bool(len(failures))
+    return section("Outcome", [Callout(f"{count - len(failures):,} of {count:,} runs finished.", details, tone)])
+
+
+def _attention(batch: Batch) -> Section | None:
+    blocks: list[Block] = []
+    rows: list[list[str | Cell]] = []
+    for rank, (name, own) in enumerate(batch.attention.groupby("run", sort=False), 1):
+        several = own.loc[own["gauge"] != "", "gauge"].nunique() > 1
+        reasons = [
+            f"{reason.capitalize()}{f' at {gauge}' if several and gauge else ''}: {detail}"
+            for reason, gauge, detail in own[["reason", "gauge", "detail"]].to_numpy()
+        ]
+        if rank <= FIRST_RANKS:
+            blocks.append(
+                Group(f"{rank}. {batch.title(str(name))}", [Bullets(reasons), *_hydrograph(batch.run(str(name)), own)])
+            )
+        else:
+            rows.append([number(rank, ",.0f"), _run_cell(batch, str(name)), " ".join(reasons)])
+    blocks += [_folded(Table(["Rank", "Run", "Why"], rows, "The others"))] if rows else []
+    counts = batch.attention.groupby("reason")["run"].nunique().sort_values(ascending=False, kind="stable")
+    found = ", ".join(f"{reason} {count:,}" for reason, count in counts.items())
+    return section("Needing attention", blocks, f"The gravest come first. Runs by reason: {found}.")
+
+
+def _hydrograph(run: Run, concerns: pd.DataFrame) -> list[Chart]:
+    """At the gauge of the gravest concern."""
+    if "failure" in concerns["reason"].to_numpy():
+        return []
+    gauge = next(filter(None, concerns["gauge"]), run.gauges[0])
+    if not (models := ranking(run, gauge)):
+        return []
+    flows = judged_flows(run, gauge).iloc[-SHOWN_DAYS:]
+    axes = new_axes(DISCHARGE, span="wide", height=2.2)
+    if run.has(bands := f"models/{models[0]}/bands/{gauge}.csv"):
+        low, high = run.table(bands).reindex(flows.index).to_numpy().T
+        axes.fill_between(flows.index, low, high, color=colours(run)[models[0]], alpha=0.2, lw=0, label="90 % interval")
+    for name in flows.columns.intersection(["observed", models[0]]):
+        axes.plot(flows.index, flows[name], **line(run, name, 0.9))
+    axes.set_ylim(bottom=0)
+    date_axis(axes)
+    return [chart(axes, f"The {judged_period(run, gauge)} period at {gauge}")]
+
+
+def _run_cell(batch: Batch, name: str) -> Cell:
+    return Cell(batch.title(name), link=f"runs/{name}/report.html" if batch.run(name).report.exists() else "")
 
 
 def _quality(batch: Batch) -> Section | None:
@@ -65,7 +117,7 @@ def _quality(batch: Batch) -> Section | None:
 
 
 def _distributions(batch: Batch) -> Section | None:
-    colours, summary, period = _colours(batch), batch.summary(), batch.judged["period"].iloc[0]
+    summary, period = batch.summary(), batch.judged["period"].iloc[0]
     nse = _simulations(batch).pivot(index=["run", "gauge"], columns="model", values="value")
     beats = nse.gt(nse["climatology"], axis="index").sum() if "climatology" in nse else pd.Series()
     rows = [
@@ -75,7 +127,7 @@ def _distributions(batch: Batch) -> Section | None:
             *(number(value, ".3f") for value in summary.loc[[name], "min":"max"].to_numpy()[0]),
             number(beats.get(name, np.nan) if name != "climatology" else np.nan, ",.0f"),
         ]
-        for name, colour in colours.items()
+        for name, colour in _colours(batch).items()
         if name in summary.index
     ]
     header = ["Model", "Cases", "Lowest", "Lower quartile", "Median", "Upper quartile", "Highest", "Beats climatology"]
@@ -109,7 +161,7 @@ def _distribution(batch: Batch, metric: str) -> Chart:
 def _settings(batch: Batch) -> Section | None:
     """Only what varies, and has more than one run for some value, says more than the table of runs."""
     tables, scores = [], _simulations(batch)
-    for key in batch.runs.loc[:, "manifest":"status"].columns[:-1]:
+    for key in batch.runs.loc[:, "manifest":"status"].columns.drop(["name", "status"], errors="ignore"):
         if 1 < batch.runs[key].nunique() < len(batch.runs):
             medians = scores.pivot_table("value", key, "model", "median", sort=False)
             cases = scores.drop_duplicates(["run", "gauge"])[key].value_counts()
@@ -137,8 +189,7 @@ def _each_run(batch: Batch) -> Section | None:
     order = pd.MultiIndex.from_frame(scores[["run", "gauge"]].drop_duplicates())
     models, cells = _by_model(batch, scores.pivot(index=["run", "gauge"], columns="model", values="value").loc[order])
     rows: list[list[str | Cell]] = [
-        [Cell(name, link=f"runs/{name}/report.html" if batch.run(name).report.exists() else ""), gauge, *row]
-        for (name, gauge), row in zip(order, cells, strict=True)
+        [_run_cell(batch, name), gauge, *row] for (name, gauge), row in zip(order, cells, strict=True)
     ]
     caption = "scores.csv has every metric and period. With --reports, each run has a page of its own."
     return section("Runs", [_folded(Table(["Run", "Gauge", *models], rows, "NSE of each run", caption))])

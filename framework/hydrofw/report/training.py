@@ -28,13 +28,21 @@ def _skill(scores: pd.DataFrame, widening: "pd.Series[float]") -> Section | None
         [
             str(record),
             number(len(own), ",.0f"),
-            *(number(value, ".3f") for value in own["nse"].quantile([0.5, 0.1])),
+            *(number(value, ".3f") for value in (own["nse_before"].median(), *own["nse"].quantile([0.5, 0.1]))),
             number(widening.get(record, np.nan), ".2f"),
             number(own["coverage"].median(), ".0f"),
         ]
         for record, own in by_record
     ]
-    header = ["Record", "Basins", "Median NSE", "Worst tenth below", "Interval widened by", "It covers (%)"]
+    header = [
+        "Record",
+        "Basins",
+        "Median NSE before",
+        "After",
+        "Worst tenth below",
+        "Interval widened by",
+        "It covers (%)",
+    ]
     caption = (
         "The 90 % interval is scaled to cover 90 % of these very days in the median basin, so its coverage here is no "
         "test. With under ten basins it is left as it was."

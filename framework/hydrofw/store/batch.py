@@ -10,8 +10,10 @@ from attrs import field, frozen
 from hydrofw.contracts.errors import InputError
 from hydrofw.store.run import Run
 
-BATCH_FILES = ("runs", "runs.csv", "scores.csv", "report.html")
-NUMBERS = dict.fromkeys(("seconds", "lead", "value", "days"), "float64")
+BATCH_FILES = ("runs", "runs.csv", "scores.csv", "attention.csv", "report.html")
+NUMBERS = dict.fromkeys(("seconds", "lead", "value", "days", "score", "weight"), "float64") | {"rank": "int64"}
+FIRST_RANKS = 5
+"""So many of the runs that need attention are shown in full."""
 
 
 @frozen
@@ -30,6 +32,11 @@ class Batch:
         """The scores.csv of every finished run."""
         return self._table("scores.csv")
 
+    @cached_property
+    def attention(self) -> pd.DataFrame:
+        """By `rank`, a row for each `reason` why a run needs a person's attention, with its `detail`."""
+        return self._table("attention.csv")
+
     @property
     def failures(self) -> pd.DataFrame:
         return self.runs[self.runs["status"] != "done"]
@@ -40,6 +47,14 @@ class Batch:
 
     def run(self, name: str) -> Run:
         return Run(self.folder / "runs" / name)
+
+    def title(self, run: str) -> str:
+        """With the basin's own name, if that says more."""
+        return run if (name := self._names.get(run, "")) in run else f"{run} ({name})"
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        return dict(zip(self.runs["run"], self.runs.get("name", ()), strict=False))
 
     @cached_property
     def judged(self) -> pd.DataFrame:
@@ -54,8 +69,8 @@ class Batch:
         return rows.groupby("model", sort=False)["value"].describe().drop(columns=["mean", "std"])
 
     def _table(self, name: str) -> pd.DataFrame:
-        if not (self.folder / "runs.csv").is_file():
-            raise InputError(f"{self.folder}: it has no runs.csv; give a folder that `hydrofw batch` finished")
+        if not (self.folder / name).is_file():
+            raise InputError(f"{self.folder}: it has no {name}; give a folder that `hydrofw batch` finished")
         blanks = {column: [""] for column in NUMBERS}
         kinds = defaultdict(lambda: "str", NUMBERS)
         table = pd.read_csv(self.folder / name, dtype=kinds, keep_default_na=False, na_values=blanks)

@@ -21,7 +21,15 @@ def save_inputs(forcing: Forcing, observed: Floats, path: Path, **labels: Any) -
         for name, variable in forcing.variables.items()
         for field, value in attrs.asdict(variable).items()
     }
-    np.savez(path, allow_pickle=False, days=forcing.days, observed=observed, **arrays, **labels)
+    np.savez(
+        path,
+        allow_pickle=False,
+        days=forcing.days,
+        observed=observed,
+        reanalysis=forcing.reanalysis,
+        **arrays,
+        **labels,
+    )
 
 
 def load_inputs(path: Path, remedy: str = "`hydrofw run` makes it again") -> tuple[Forcing, Floats]:
@@ -32,6 +40,6 @@ def load_inputs(path: Path, remedy: str = "`hydrofw run` makes it again") -> tup
         for name in (key.removesuffix(".names") for key in arrays if key.endswith(".names")):
             fields = {field: arrays[f"{name}.{field}"] for field in attrs.fields_dict(Variable)}
             variables[name] = Variable(**fields | {"names": tuple(fields["names"].tolist())})
-        return Forcing(arrays["days"], variables), arrays["observed"]
+        return Forcing(arrays["days"], variables, reanalysis=bool(arrays.get("reanalysis"))), arrays["observed"]
     except UNREADABLE:
         raise InputError(f"{path}: it is damaged; {remedy}") from None

@@ -1,7 +1,7 @@
 """Learning a process model's priors across basins. docs/reference/priors.md explains the method."""
 
-from collections.abc import Callable, Sequence
-from itertools import count
+from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from attrs import frozen
@@ -13,6 +13,8 @@ from hydrofw.contracts.arrays import Floats, Ints
 from hydrofw.contracts.errors import InputError
 from hydrofw.contracts.learning import Context
 from hydrofw.fitting.likelihood import MEMORY_DAYS
+from hydrofw.io.arrays import read_arrays
+from hydrofw.io.files import replacing
 from hydrofw.physics.attributes import Attributes
 from hydrofw.physics.regionalisation import Basis, RegionalPriors, predictors
 from hydrofw.training.gauss_newton import GaugeFit
@@ -28,23 +30,29 @@ FIRST_SPREAD, FIRST_WEIGHT = 0.15, 10
 STUDENT_SCALE = 0.75
 """The scale of the Student's distribution whose central 90 % are about as wide as a standard normal one's."""
 
+State = dict[str, Floats]
+"""All that one round hands to the next."""
 
-def learn_priors(fits: Sequence[GaugeFit], context: Context) -> RegionalPriors:
+
+def learn_priors(fits: Sequence[GaugeFit], checkpoint: Path, context: Context) -> RegionalPriors:
     parameters, random = fits[0].parameters, np.random.default_rng(context.seed)
     values = np.vstack([predictors(Attributes.of(each.basin, each.forcing)[[each.gauge]]) for each in fits])
-    basis, rounds, total = _basis(values, random), count(1), CENTRE_ROUNDS + COVARIANCE_ROUNDS
+    basis, total = _basis(values, random), CENTRE_ROUNDS + COVARIANCE_ROUNDS
     learning = Learning(
         fits,
         features=np.column_stack([np.ones(len(fits)), basis(values)]),
         first=logit(np.clip([each.position(each.default) for each in parameters], 0.05, 0.95)),
         fold=random.permutation(len(fits)) % FOLDS,
-        tick=lambda status: context.progress(next(rounds), total, status),
     )
-    weights, held_out = learning.descend()
-    covariance: Floats = np.tile(FIRST_SPREAD**2 * np.eye(len(parameters)), (2, 1, 1))
-    points = held_out
-    for _ in range(COVARIANCE_ROUNDS):
-        covariance, points = learning.spread(covariance, held_out, points)
+    state = read_arrays(checkpoint) if checkpoint.exists() else learning.start()
+    if done := int(state.pop("done", 0)):
+        context.note(f"Resumed after round {done} of {total}.")
+    for number in range(done, total):
+        state |= learning.descend(state) if number < CENTRE_ROUNDS else learning.spread(state)
+        with replacing(checkpoint) as scratch:
+            np.savez(scratch, allow_pickle=False, done=number + 1, **state)
+        context.progress(number + 1, total, "centres" if number < CENTRE_ROUNDS else "spreads")
+    weights, covariance = state["weights"], state["covariance"]
     centres = learning.centres(weights)
     return RegionalPriors(
         basis=basis,
@@ -67,7 +75,6 @@ class Learning:
     first: Floats
     """[parameter] the logits of the defaults' positions, which the centres keep where the weights are zero."""
     fold: Ints
-    tick: Callable[[str], None]
 
     @property
     def kind(self) -> Ints:
@@ -76,38 +83,46 @@ class Learning:
     def centres(self, weights: Floats) -> Floats:
         return np.asarray(expit(self.first + self.features @ weights))
 
-    def descend(self) -> tuple[Floats, Floats]:
-        """Gauss-Newton steps on the weights [feature, parameter], through the model. One that does harm is halved.
+    def start(self) -> State:
+        weights = np.zeros((self.features.shape[1], len(self.first)))
+        covariance = np.tile(FIRST_SPREAD**2 * np.eye(len(self.first)), (2, 1, 1))
+        return {
+            "weights": weights,
+            "trial": weights,
+            "losses": np.full(len(self.fits), np.inf),
+            "covariance": covariance,
+        }
 
-        Also gives each basin's centre as the last step would have set it without the basins of its fold.
-        """
-        weights: Floats = np.zeros((self.features.shape[1], len(self.first)))
-        best, least_penalty, earlier = np.full(len(self.fits), np.inf), np.inf, weights
-        for _ in range(CENTRE_ROUNDS):
-            self.tick("centres")
-            points, penalty, sound = self.centres(weights), (weights**2).sum() / 2, np.isfinite(best)
-            found = [fit.ungauged_loss(point) for fit, point in zip(self.fits, points, strict=True)]
-            losses, gradient, hessian = map(np.array, zip(*found, strict=True))
-            if losses[sound].sum() + penalty > best[sound].sum() + least_penalty:
-                weights = (weights + earlier) / 2
-                continue
-            if not np.isfinite(losses).any():
-                raise InputError("the model gives no finite discharge in any basin; check its parameters' ranges")
-            slope = points * (1 - points)
-            curvature = hessian * slope[:, :, None] * slope[:, None] + DAMPING * np.eye(len(self.first))
-            target = np.einsum("bij,bj->bi", curvature, self.features @ weights) - gradient * slope
-            best, least_penalty, earlier, weights = losses, penalty, weights, _regress(self.features, curvature, target)
-        held_out = np.empty_like(target)
+    def descend(self, state: State) -> State:
+        """A Gauss-Newton step on the weights [feature, parameter], through the model. One that did harm is halved."""
+        trial, weights, best = state["trial"], state["weights"], state["losses"]
+        points, sound = self.centres(trial), np.isfinite(best)
+        found = [fit.ungauged_loss(point) for fit, point in zip(self.fits, points, strict=True)]
+        losses, gradient, hessian = map(np.array, zip(*found, strict=True))
+        if losses[sound].sum() + (trial**2).sum() / 2 > best[sound].sum() + (weights**2).sum() / 2:
+            return {"trial": (trial + weights) / 2}
+        if not np.isfinite(losses).any():
+            raise InputError("the model gives no finite discharge in any basin; check its parameters' ranges")
+        slope = points * (1 - points)
+        curvature = hessian * slope[:, :, None] * slope[:, None] + DAMPING * np.eye(len(self.first))
+        target = np.einsum("bij,bj->bi", curvature, self.features @ trial) - gradient * slope
+        step = _regress(self.features, curvature, target)
+        return {"weights": trial, "trial": step, "losses": losses, "curvature": curvature, "target": target}
+
+    def held_out(self, curvature: Floats, target: Floats) -> Floats:
+        """Each basin's centre as the last step would have set it without the basins of its fold."""
+        centres = np.empty_like(target)
         for kept in (self.fold != each for each in np.unique(self.fold)):
-            held_out[~kept] = self.centres(_regress(self.features[kept], curvature[kept], target[kept]))[~kept]
-        return earlier, held_out
+            centres[~kept] = self.centres(_regress(self.features[kept], curvature[kept], target[kept]))[~kept]
+        return centres
 
-    def spread(self, covariance: Floats, centres: Floats, starts: Floats) -> tuple[Floats, Floats]:
+    def spread(self, state: State) -> State:
         """A round of expectation-maximisation: fit each basin under the covariance, and estimate that from the fits.
 
-        It is [kind of weather, parameter, parameter], about the centres. Also gives the fits' points.
+        It is [kind of weather, parameter, parameter], about the held-out centres.
         """
-        self.tick("spreads")
+        centres = state["centres"] if "centres" in state else self.held_out(state["curvature"], state["target"])
+        covariance, starts = state["covariance"], state.get("points", centres)
         found = [
             fit.mode(centre, precision, start, len(fit.rows) / MEMORY_DAYS["discharge"], STEPS_A_FIT)
             for fit, centre, precision, start in zip(
@@ -117,7 +132,8 @@ class Learning:
         points, sharpness = map(np.array, zip(*found, strict=True))
         moments = np.einsum("bi,bj->bij", points - centres, points - centres) + np.linalg.inv(sharpness)
         pooled = _mean(moments, FIRST_SPREAD**2 * np.eye(len(self.first)))
-        return np.array([_mean(moments[self.kind == each], pooled) for each in (0, 1)]), points
+        covariance = np.array([_mean(moments[self.kind == each], pooled) for each in (0, 1)])
+        return {"covariance": covariance, "centres": centres, "points": points}
 
 
 def _basis(values: Floats, random: np.random.Generator) -> Basis:

@@ -39,7 +39,7 @@ class PriorTraining:
         free = {each.name: each for fit in fits for each in fit.simulator.space.free}
         if not (learned := [each for each in free.values() if each.regionalised and not each.copy_of]):
             raise InputError("it has no free parameter to learn a prior for")
-        return learn_priors([evolve(each, parameters=learned) for each in fits], context).arrays()
+        return learn_priors([evolve(each, parameters=learned) for each in fits], checkpoint, context).arrays()
 
     def pretrained(self, file: Path) -> Any:
         return WithPriors(self.model, file)
@@ -53,11 +53,13 @@ class WithPriors:
     """For scoring: the likeliest parameters, given the priors and the discharge at the gauge that has the most."""
 
     model: ProcessModel
-    file: Path
+    file: Path | None
+    """Without one, the model keeps the priors that it has."""
 
     def fit(self, training: Training, context: Context) -> Calibrated:
         fit = _gauge_fit(self.model, training, int(np.isfinite(training.target).sum(axis=0).argmax()))
-        space = fit.simulator.space.with_priors(read_regional_priors(self.file)).for_basin(fit.basin, fit.forcing)
+        space = fit.simulator.space.with_priors(read_regional_priors(self.file)) if self.file else fit.simulator.space
+        space = space.for_basin(fit.basin, fit.forcing)
         if not len(fit.rows):
             return Calibrated(fit.simulator, space.defaults)
         centre, whitening = space.whitened_prior

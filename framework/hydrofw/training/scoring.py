@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from hydrofw.batches.gauged import RECORDS, GaugedBasin
 from hydrofw.contracts.arrays import Floats
 from hydrofw.contracts.conversions import to_discharge
+from hydrofw.contracts.errors import InputError
 from hydrofw.contracts.learning import Context, Inputs
 from hydrofw.contracts.pretraining import LOW_FLOW
 from hydrofw.contracts.protocols import LearnedModel
-from hydrofw.training.gauged import RECORDS, GaugedBasin
 
 FEWEST_TEST_DAYS, FEWEST_BASINS = 180, 10
 PERCENTS = np.arange(101)
@@ -23,7 +24,7 @@ def score(model: LearnedModel, gauged: GaugedBasin, seed: int) -> Iterator[dict[
     observed = np.where(gauged.within(gauged.test)[:, None], gauged.observed, np.nan)
     scored = np.flatnonzero(np.isfinite(observed).sum(axis=0) >= FEWEST_TEST_DAYS)
     if not len(scored) or not gauged.within(gauged.calibration).any():
-        return
+        raise InputError(f"it needs weather in the calibration period, and {FEWEST_TEST_DAYS} test days of discharge")
     for record in RECORDS:
         training = gauged.with_record(record)
         flows = model.fit(training, Context(seed)).predict(Inputs(gauged.basin, gauged.forcing))

@@ -1,5 +1,6 @@
 """The command train: read and screen the basins, train on most, and score the rest."""
 
+import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -9,25 +10,25 @@ import numpy as np
 import pandas as pd
 from attrs import frozen
 
+from hydrofw.batches.screening import FEWEST_DAYS, signs_of_regulation
+from hydrofw.batches.sites import Site, list_sites
 from hydrofw.contracts.digest import digest, source_digest
 from hydrofw.contracts.errors import InputError, Problems, located, suggest
 from hydrofw.contracts.learning import Context
 from hydrofw.contracts.pretraining import Example, Pretrainable
-from hydrofw.contracts.protocols import ProcessModel
+from hydrofw.contracts.protocols import LearnedModel, ProcessModel
 from hydrofw.contracts.screen import SILENT, Screen
+from hydrofw.io.files import is_disk_full
+from hydrofw.manifest.document import as_toml
 from hydrofw.manifest.training import TrainingPlan, read_plan
-from hydrofw.store.folder import Folder, open_folder
+from hydrofw.store.folder import SharedFolder, open_folder
 from hydrofw.store.ledger import PRIVATE
 from hydrofw.training import scoring
-from hydrofw.training.collections import list_sites
-from hydrofw.training.gauged import Site
-from hydrofw.training.process_models import PriorTraining
-from hydrofw.training.screening import signs_of_regulation
+from hydrofw.training.process_models import PriorTraining, WithPriors
+from hydrofw.training.resuming import LEARNED, learn
 from hydrofw.workers import WorkerLostError, open_pool
 
 FILES = ("weights.npz", "basins.csv", "scores.csv", "report.html")
-FEWEST_DAYS = 365
-"""Of discharge outside the test period, for a gauge to be trained on."""
 BASINS_A_TASK = 20
 
 Result = TypeVar("Result")
@@ -43,7 +44,7 @@ class Trained:
     basins: pd.DataFrame
     """By `region`, `basin` and `gauge`: the `role`, `days` of discharge, signs of being `regulated`, and `problem`."""
     scores: pd.DataFrame
-    """For each held-out gauge and `record`, the `nse` and the per cent `coverage` of the 90 % interval."""
+    """For each held-out gauge and `record`, the `nse`, the `nse_before` training, and the per cent `coverage`."""
 
 
 @frozen
@@ -51,7 +52,7 @@ class Job:
     """What a worker needs. It reads the manifest itself, since a local plugin's classes cannot be sent."""
 
     manifest: Path
-    overrides: Mapping[str, object]
+    overrides: Mapping[str, str]
 
     def plan(self) -> TrainingPlan:
         return read_plan(self.manifest, self.overrides)
@@ -90,39 +91,47 @@ def train(
 
     Local workers import the calling script, which must therefore call this under `if __name__ == "__main__":`.
     """
-    job, pool = Job(Path(manifest).resolve(), dict(overrides or {})), Workers(workers, scheduler, screen)
-    plan, root = job.plan(), Path(out or Path("runs", job.manifest.stem))
-    model, sites = _trainee(plan), list_sites(plan.basins)
-    roles = _roles(plan, sites)
+    job = Job(Path(manifest).resolve(), {key: as_toml(value) for key, value in (overrides or {}).items()})
+    plan, root, pool = job.plan(), Path(out or Path("runs", job.manifest.stem)), Workers(workers, scheduler, screen)
+    model, roles = _trainee(plan), _roles(plan, list_sites(plan, job.manifest, job.overrides))
     with open_folder(root, FILES) as folder:
         basins, examples = _read(job, roles, pool)
-        folder.table("basins.csv", basins)
         if all(each.regulated for each in examples):
-            raise InputError(f"basins: none with natural flow is left to train on; {root / 'basins.csv'} says why")
-        code = source_digest(type(plan.model).__module__.partition(".")[0])
-        work = Folder(root.resolve() / PRIVATE / "training" / digest(model, plan.seed, code, examples))
+            raise InputError("basins: none with natural flow is left to train on", *_reasons(basins))
+        code = source_digest(type(plan.model).__module__.partition(".")[0]), source_digest("hydrofw")
+        work = root.resolve() / PRIVATE / "training" / digest(model, plan.seed, code, examples)
         with screen.task(f"training on {len(examples):,} basins") as progress, located("model"):
-            learned = model.pretrain(examples, work.root / "checkpoint.npz", Context(plan.seed, progress, screen.say))
+            learned = learn(model, examples, work, Context(plan.seed, progress, screen.say))
         del examples
-        folder.arrays("weights.npz", learned)
 
-        work.arrays("weights.npz", learned)
         scores = _score(job, _scored(plan, roles, basins), work, pool)
         widening = scoring.widening(scores)
         if len(widening):
-            folder.arrays("weights.npz", model.widened(learned, dict(widening.to_numpy().tolist())))
+            learned = model.widened(learned, dict(widening.to_numpy().tolist()))
         scores["coverage"] = scoring.coverage(scores, widening["factor"])
         scores = scores.drop(columns="needed", errors="ignore")
+        folder.arrays("weights.npz", learned)
+        folder.table("basins.csv", basins)
         folder.table("scores.csv", scores)
-        with screen.task("drawing the report"), folder.file("report.html") as path:
+        with screen.task("drawing the report"):
             from hydrofw.report.training import write_training_report
 
-            write_training_report(path, plan.name, basins, scores, widening["factor"])
+            write_training_report(root / "report.html", plan.name, basins, scores, widening["factor"])
     return Trained(root / "weights.npz", root / "report.html", basins, scores)
+
+
+def _reasons(basins: pd.DataFrame) -> list[str]:
+    """For the first few basins."""
+    why = (basins["problem"] + basins["regulated"]).replace("", None).fillna("it is " + basins["role"])
+    return list((basins["region"] + " " + basins["basin"] + ": " + why).head(5))
 
 
 def _trainee(plan: TrainingPlan) -> Pretrainable:
     return plan.model if isinstance(plan.model, Pretrainable) else PriorTraining(cast(ProcessModel, plan.model))
+
+
+def _untrained(plan: TrainingPlan) -> LearnedModel:
+    return cast(LearnedModel, plan.model if isinstance(plan.model, Pretrainable) else WithPriors(plan.model, None))
 
 
 def _roles(plan: TrainingPlan, sites: Sequence[Site]) -> list[tuple[Site, str]]:
@@ -191,6 +200,8 @@ def _attempt(work: Callable[[Site], Result], site: Site) -> Result | str:
     except InputError as error:
         return "; ".join(error.problems)
     except Exception as error:  # a damaged file or a stranger's plugin may fail in any way
+        if is_disk_full(error):
+            raise
         return f"{type(error).__name__}: {error}"
 
 
@@ -201,27 +212,30 @@ def _scored(plan: TrainingPlan, roles: Sequence[tuple[Site, str]], basins: pd.Da
     return sites[: plan.holdout.scored]
 
 
-def _score(job: Job, sites: Sequence[Site], work: Folder, pool: Workers) -> pd.DataFrame:
+def _score(job: Job, sites: Sequence[Site], work: Path, pool: Workers) -> pd.DataFrame:
     rows: list[Row] = []
     for site, found in pool.each(f"scoring {len(sites):,} held-out basins", partial(_scores, job, work), sites, 1):
         if isinstance(found, list):
             rows += [{"region": site.region, "basin": site.name, **row} for row in found]
         else:
             pool.screen.say(f"{site.region} {site.name} is not scored: {found}")
-    table = pd.DataFrame(rows or None, columns=None if rows else ["region", "basin", "gauge", "record", "days", "nse"])
+    table = pd.DataFrame(
+        rows or None, columns=None if rows else ["region", "basin", "gauge", "record", "days", "nse", "nse_before"]
+    )
     return table.sort_values(["region", "basin"], kind="stable", ignore_index=True)
 
 
-def _scores(job: Job, work: Folder, sites: Sequence[Site]) -> list[list[Row] | str]:
-    plan = job.plan()
+def _scores(job: Job, work: Path, sites: Sequence[Site]) -> list[list[Row] | str]:
+    plan, folder = job.plan(), SharedFolder(work)
 
     def rows(site: Site) -> list[Row]:
         gauged = site.load()
-        fingerprint = digest(gauged)
-        if not (stored := work.recall(f"{fingerprint}.json")):
-            model = _trainee(plan).pretrained(work.root / "weights.npz")
-            stored = {"fingerprint": fingerprint, "files": {}, "rows": [*scoring.score(model, gauged, plan.seed)]}
-            work.json(f"{fingerprint}.json", stored)
-        return list(stored["rows"])
+        if not folder.ledger.owns(name := f"{digest(gauged)}.json"):
+            (work / name).unlink(missing_ok=True)
+            found = [*scoring.score(_trainee(plan).pretrained(work / LEARNED), gauged, plan.seed)]
+            before = _attempt(lambda _: [*scoring.score(_untrained(plan), gauged, plan.seed)], site)
+            earlier = [np.nan] * len(found) if isinstance(before, str) else [row["nse"] for row in before]
+            folder.json(name, {"rows": [row | {"nse_before": nse} for row, nse in zip(found, earlier, strict=True)]})
+        return list(json.loads((work / name).read_text(encoding="utf-8"))["rows"])
 
     return [_attempt(rows, site) for site in sites]

@@ -1,7 +1,5 @@
 """A basin with its weather and discharge, and the records of it that a model may be given."""
 
-from typing import Protocol
-
 import numpy as np
 from attrs import frozen
 
@@ -46,19 +44,3 @@ class GaugedBasin:
         rows = slice(np.flatnonzero(needed).max(initial=0) + 1)
         target = np.where(given[:, None], self.observed, np.nan)[rows]
         return Training(Inputs(self.basin, self.forcing.rows(rows)), target, np.full_like(target, np.nan))
-
-
-class Site(Protocol):
-    """Where a basin's data are. It is a plain value, which is sent to a worker process."""
-
-    @property
-    def name(self) -> str: ...
-
-    @property
-    def region(self) -> str: ...
-
-    @property
-    def reserved(self) -> bool:
-        """Whether it is kept to judge by, and so neither trained on nor scored by `hydrofw train`."""
-
-    def load(self) -> GaugedBasin: ...

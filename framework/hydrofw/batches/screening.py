@@ -7,6 +7,8 @@ from hydrofw.contracts.conversions import to_depth
 from hydrofw.contracts.learning import Training
 from hydrofw.physics.attributes import Attributes
 
+FEWEST_DAYS = 365
+"""Of discharge, for a gauge to be screened or trained on."""
 WEEKLY_DIP, STANDARD_ERRORS = 0.05, 5
 """A weekday's flow must be this much below its week's, in logarithms and in standard errors."""
 WEEKDAYS = ("Thursday", "Friday", "Saturday", "Sunday", "Monday", "Tuesday", "Wednesday")
