@@ -87,6 +87,7 @@ from .manifest.priors import read_regional_priors as read_regional_priors
 from .operations.daily import Bulletin as Bulletin
 from .operations.daily import forecast as forecast
 from .physics.attributes import Attributes as Attributes
+from .report.page import write_report as write_report
 from .runs.auditing import audit as audit
 from .runs.inspection import Inspection as Inspection
 from .runs.inspection import check as check

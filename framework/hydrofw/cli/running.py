@@ -1,4 +1,4 @@
-"""The command run."""
+"""The commands run and report."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from rich.table import Table
 
-from hydrofw.cli.screen import ManifestArgument, OnlyOption, SetOption, Terminal, console, parse_overrides
+from hydrofw.cli.screen import ManifestArgument, OnlyOption, RunArgument, SetOption, Terminal, console, parse_overrides
 
 if TYPE_CHECKING:
     from hydrofw.store.run import Run
@@ -29,6 +29,18 @@ def run(
     run_and_show(manifest, out, only or (), parse_overrides(overrides), workers=workers, scheduler=scheduler)
 
 
+@app.command()
+def report(
+    folder: RunArgument,
+    gauges: Annotated[list[str] | None, typer.Argument(metavar="[GAUGE]...", help="Each gets a page.")] = None,
+) -> None:
+    """Draw a finished run's report, or the pages of gauges that it shows only in its overview."""
+    from hydrofw import Run, write_report
+
+    for gauge in gauges or (None,):
+        console.print(f"Report: {write_report(Run(folder), gauge)}", soft_wrap=True)
+
+
 def run_and_show(
     manifest: Path,
     out: Path | None = None,
@@ -36,20 +48,24 @@ def run_and_show(
     overrides: Mapping[str, str] | None = None,
     **options: Any,
 ) -> None:
+    from hydrofw.report.excerpt import Excerpt
+    from hydrofw.report.headline import headline
     from hydrofw.runs import running
 
     finished = running.run(manifest, out, only, overrides, screen=Terminal(), **options)
-    if finished.recommended:
-        from hydrofw.report.answer import headline
-
-        for gauge in finished.gauges:
-            console.print(headline(finished, gauge), soft_wrap=True)
-    _show_scores(finished)
+    shown = Excerpt(finished.folder)
+    for gauge in shown.gauges if shown.recommended else ():
+        console.print(headline(shown, gauge), soft_wrap=True)
+    _show_scores(shown)
+    if more := len(finished.gauges) - len(shown.gauges):
+        console.print(f"The report has an overview with the other {more:,} gauges.")
     console.print(f"Report: {finished.report}", soft_wrap=True)
 
 
-def _show_scores(finished: "Run") -> None:
-    scores = finished.scores[finished.scores["lead"].isna()]
+def _show_scores(run: "Run") -> None:
+    from hydrofw.report.series import recommended_first
+
+    scores = run.scores[run.scores["lead"].isna() & run.scores["gauge"].isin(run.gauges)]
     if scores.empty:
         return
     metrics = list(dict.fromkeys(scores["metric"]))
@@ -59,11 +75,9 @@ def _show_scores(finished: "Run") -> None:
     table = Table("gauge", "model", box=None)
     for period, metric in columns:
         table.add_column(f"{period}\n{metric}", justify="right")
-    for gauge in finished.gauges:
-        by_model = scores[scores["gauge"] == gauge].groupby("model", sort=False)
-        for model, rows in sorted(by_model, key=lambda each: each[0] != finished.recommended):
-            values = rows.set_index(["period", "metric"])["value"]
-            table.add_row(
-                gauge, str(model), *(f"{values[column]:.3f}" if column in values else "" for column in columns)
-            )
+    values = scores.dropna(subset="value").set_index(["gauge", "model", "period", "metric"])["value"].to_dict()
+    for gauge in run.gauges:
+        for model in recommended_first(run, scores.loc[scores["gauge"] == gauge, "model"].unique()):
+            cells = (values.get((gauge, model, *column)) for column in columns)
+            table.add_row(gauge, model, *("" if value is None else f"{value:.3f}" for value in cells))
     console.print(table)

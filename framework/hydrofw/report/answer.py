@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from hydrofw.report.figures import DISCHARGE, chart, date_axis, new_axes
+from hydrofw.report.headline import headline, recommended_flows
 from hydrofw.report.layout import Block, Bullets, Callout, Chart, Section, Table, figure, listing, number, section
 from hydrofw.report.series import by_gauge, colours, judged_period, line, scores_at
 from hydrofw.store.run import Run
@@ -51,22 +52,6 @@ def gauge_answer(run: Run, gauge: str) -> list[Block]:
             SOURCE,
         ),
     ]
-
-
-def recommended_flows(run: Run, gauge: str) -> pd.DataFrame:
-    """By date: `observed`, `flow` and, if the post-processor gave an interval, `q05` and `q95`."""
-    flows = run.discharge(gauge)[["observed", str(run.recommended)]].set_axis(["observed", "flow"], axis="columns")
-    return flows.join(run.table(bands)) if run.has(bands := f"models/{run.recommended}/bands/{gauge}.csv") else flows
-
-
-def headline(run: Run, gauge: str) -> str:
-    flows = recommended_flows(run, gauge)
-    text = f"The recommended flow at {gauge} averages {figure(flows['flow'].mean())} m³/s"
-    text += f" from {flows.index[0]:%Y-%m-%d} to {flows.index[-1]:%Y-%m-%d}."
-    if "q05" in flows and len(wet := flows[flows["flow"] > 0]):
-        low, high = (figure(100 * ((wet[edge] / wet["flow"]).median() - 1), "+.0f") for edge in ("q05", "q95"))
-        text += f" A typical day's 90 % interval runs from {low} to {high} %."
-    return text
 
 
 def checked(run: Run, gauge: str) -> Iterator[str]:

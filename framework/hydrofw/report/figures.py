@@ -1,9 +1,10 @@
 """Drawing: start with `new_axes`, plot on them, and finish with `chart`.
 
-There is no pyplot and no layout engine, since either would cost more than the drawing.
+Pyplot, layout engines and matplotlib's tick objects each cost more than the drawing, so none is used.
 """
 
 import base64
+import html
 import io
 import re
 import warnings
@@ -12,18 +13,19 @@ from collections.abc import Iterator
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.collections import Collection, PathCollection
 from matplotlib.colors import to_hex
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.text import Text
-from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import FixedFormatter, FixedLocator, LogLocator, MaxNLocator
 
 from hydrofw.report.layout import Chart, Key, Scale
 
 INCHES = {"wide": 10.5, "half": 5.1, "third": 3.3}
+POINTS_PER_INCH = 72
 GREY = "#566270"
 DISCHARGE = "Discharge (m³/s)"
 MONTH_STARTS = np.array([1, 32, 60, 91, 121, 152, 182, 213, 244, 274, 305, 335])
@@ -32,22 +34,15 @@ MONTH_STARTS = np.array([1, 32, 60, 91, 121, 152, 182, 213, 244, 274, 305, 335])
 def new_axes(ylabel: str = "", xlabel: str = "", *, span: str = "half", height: float = 3.0) -> Axes:
     """Axes across the whole page (`wide`), or a `half` or a `third` of it."""
     width, left, bottom = INCHES[span], 0.78, 0.5 if xlabel else 0.3
-    figure = Figure((width, height))
+    figure = Figure((width, height), POINTS_PER_INCH)
     axes = figure.add_axes((left / width, bottom / height, 1 - (left + 0.2) / width, 1 - (bottom + 0.1) / height))
-    axes.spines[["top", "right", "left"]].set_visible(False)
-    axes.spines["bottom"].set_color(GREY)
-    axes.tick_params(labelsize=9, colors=GREY, left=False)
-    axes.grid(axis="y", color="#e1e5ea", linewidth=0.7)
-    axes.set_axisbelow(True)
     axes.margins(x=0)
+    axes.set_xlabel(xlabel)
+    axes.set_ylabel(ylabel)
+    axes.xaxis.set_major_formatter(lambda value, _: tick_label(value).replace(",", ""))  # it may be a year
     axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_formatter(tick_label)
-    # Placed here, the labels spare matplotlib from measuring the ticks.
-    axes.set_ylabel(ylabel, size=9, color=GREY).set_verticalalignment("top")
-    axes.yaxis.set_label_coords(-(left - 0.02) / (width - left - 0.2), 0.5)
-    axes.set_xlabel(xlabel, size=9, color=GREY)
-    axes.xaxis.set_label_coords(0.5, -0.3 / (height - bottom - 0.1))
-    axes.set_title("", y=1)
+    axes.set_title("", y=1)  # placed here, it spares matplotlib from measuring the ticks
     return axes
 
 
@@ -63,23 +58,26 @@ def date_axis(axes: Axes, ticks: int = 12) -> None:
 
 def season_axis(axes: Axes) -> None:
     """For x as the day of the year."""
-    axes.set_xticks(MONTH_STARTS[::2], ["Jan", "Mar", "May", "Jul", "Sep", "Nov"])
+    axes.xaxis.set_major_locator(FixedLocator(MONTH_STARTS[::2].tolist()))
+    axes.xaxis.set_major_formatter(FixedFormatter(["Jan", "Mar", "May", "Jul", "Sep", "Nov"]))
     axes.set_xlim(1, 366)
 
 
-def log_axis(axes: Axes) -> None:
-    axes.set_yscale("log", nonpositive="mask")
-    low, high = axes.get_ylim()
-    axes.yaxis.set_major_locator(LogLocator(subs=(1,) if high > 300 * low else (1, 2, 5)))
-    axes.yaxis.set_minor_locator(NullLocator())
-    axes.yaxis.set_major_formatter(tick_label)
+def log_axis(axes: Axes, which: str = "y") -> None:
+    axis, set_scale = (axes.xaxis, axes.set_xscale) if which == "x" else (axes.yaxis, axes.set_yscale)
+    set_scale("log", nonpositive="mask")
+    low, high = axes.get_xlim() if which == "x" else axes.get_ylim()
+    axis.set_major_locator(LogLocator(subs=(1,) if high > 300 * low else (1, 2, 5)))
+    axis.set_major_formatter(tick_label)
 
 
 def chart(axes: Axes, title: str, caption: str = "", scale: Scale | None = None) -> Chart:
     """Whatever was drawn with a `label` goes into the legend."""
     figure, drawn = axes.figure, io.StringIO()
     assert isinstance(figure, Figure)
-    for text in figure.findobj(Text) if axes.axison else axes.texts:
+    frame = "".join(frame_elements(axes)) if axes.axison else ""
+    axes.set_axis_off()
+    for text in axes.texts:
         text.set_parse_math(False)
     with (
         mpl.rc_context({"svg.fonttype": "none", "svg.hashsalt": "hydrofw", "svg.image_inline": True}),
@@ -89,11 +87,39 @@ def chart(axes: Axes, title: str, caption: str = "", scale: Scale | None = None)
         figure.savefig(drawn, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
     # Six decimals of a point are half of the file.
     svg = re.sub(r"(?m)^([ML]) (-?\d+\.\d)\d* (-?\d+\.\d)\d* $", r"\1\2 \3", drawn.getvalue())
+    svg = svg.replace("</svg>", f"{frame}</svg>")
     image = f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
     span = next(name for name, inches in INCHES.items() if inches == figure.get_figwidth())
-    return Chart(
-        title, image, span, [*dict.fromkeys(key for each in figure.axes for key in keys(each))], scale, caption
+    return Chart(title, image, span, [*dict.fromkeys(keys(axes))], scale, caption)
+
+
+def frame_elements(axes: Axes) -> Iterator[str]:
+    """SVG for the grid, the x axis and the labels, in points from the top left."""
+    height, (left, bottom, right, top) = axes.figure.bbox.height, axes.bbox.extents
+    bottom, top = height - bottom, height - top
+    yield f'<g fill="{GREY}" font-size="9" font-family="system-ui, Helvetica, Arial, sans-serif" text-anchor="middle">'
+    yield f'<path d="M{left:.1f} {bottom:.1f}H{right:.1f}" stroke="{GREY}" stroke-width=".8"/>'
+    for share, label in ticks(axes.xaxis, axes.get_xlim()):
+        x = left + share * (right - left)
+        yield f'<path d="M{x:.1f} {bottom:.1f}v3" stroke="{GREY}"/>'
+        yield f'<text x="{x:.1f}" y="{bottom + 14:.1f}">{label}</text>'
+    for share, label in ticks(axes.yaxis, axes.get_ylim()):
+        y = bottom + share * (top - bottom)
+        yield f'<path d="M{left:.1f} {y:.1f}H{right:.1f}" stroke="{GREY}" stroke-opacity=".18" stroke-width=".7"/>'
+        yield f'<text x="{left - 5:.1f}" y="{y + 3:.1f}" text-anchor="end">{label}</text>'
+    yield f'<text x="{(left + right) / 2:.1f}" y="{bottom + 30:.1f}">{html.escape(axes.get_xlabel())}</text>'
+    yield f'<text x="{-(top + bottom) / 2:.1f}" y="10" transform="rotate(-90)">{html.escape(axes.get_ylabel())}</text>'
+    yield "</g>"
+
+
+def ticks(axis: Axis, limits: tuple[float, float]) -> list[tuple[float, str]]:
+    """The position of each, as a share of the axis's length, and its escaped label."""
+    values = axis.get_majorticklocs()
+    start, end, *scaled = axis.get_transform().transform(np.array([*limits, *values], dtype=float))
+    labelled = zip(
+        (np.array(scaled) - start) / (end - start), axis.get_major_formatter().format_ticks(values), strict=True
     )
+    return [(share, html.escape(label)) for share, label in labelled if -1e-9 <= share <= 1 + 1e-9]
 
 
 def keys(axes: Axes) -> Iterator[Key]:

@@ -27,7 +27,6 @@ def mass_balance(run: Run, balances: dict[str, pd.DataFrame]) -> Chart:
             axes.fill_between(table["year"], *ends, color=colours(run)[model], alpha=0.18, lw=0)
     axes.margins(x=0.03)
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
-    axes.xaxis.set_major_formatter("{x:.0f}")
     means = ", ".join(f"{model} {figure(table['annual_mm'].mean(), '+,.0f')}" for model, table in balances.items())
     shaded = " The shading holds 90 % of the posterior." * any("annual_q05" in table for table in balances.values())
     return chart(axes, "Annual mass balance", f"Mean in mm a year: {means}.{shaded}")

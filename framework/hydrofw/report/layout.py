@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-import jinja2
 from attrs import frozen
 
 from hydrofw.store.folder import SharedFolder
@@ -131,6 +130,8 @@ def write_page(path: Path, title: str, subtitle: str, sections: Iterable[Section
 
 def render_page(title: str, subtitle: str, sections: Iterable[Section | None]) -> str:
     """HTML that needs no other file, no network and no script."""
+    import jinja2
+
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("hydrofw.report"),
         autoescape=True,

@@ -1,7 +1,9 @@
 """The report of a run. Each section is a function of the run folder alone."""
 
 from collections.abc import Callable
+from pathlib import Path
 
+from hydrofw.contracts.errors import InputError, suggest
 from hydrofw.report import (
     answer,
     calibration,
@@ -15,6 +17,7 @@ from hydrofw.report import (
     notes,
     observations,
     outlook,
+    overview,
     provenance,
     quality,
     regime,
@@ -25,11 +28,13 @@ from hydrofw.report import (
     verdict,
     water,
 )
+from hydrofw.report.excerpt import Excerpt
 from hydrofw.report.layout import Section, write_page
 from hydrofw.store.run import Run
 
 SECTIONS: tuple[Callable[[Run], Section | None], ...] = (
     quality.quality,
+    overview.overview,
     answer.answer,
     verdict.verdict,
     notes.notes,
@@ -43,6 +48,7 @@ SECTIONS: tuple[Callable[[Run], Section | None], ...] = (
     studies.record_length,
     design.design,
     hydropower.hydropower,
+    scenarios.scenarios,
     regulation.regulation,
     sources.sources,
     water.components,
@@ -50,7 +56,6 @@ SECTIONS: tuple[Callable[[Run], Section | None], ...] = (
     maps.maps,
     glaciers.glaciers,
     observations.observations,
-    scenarios.scenarios,
     calibration.calibration,
     calibration.parameters,
     studies.sensitivity,
@@ -58,6 +63,16 @@ SECTIONS: tuple[Callable[[Run], Section | None], ...] = (
 )
 
 
-def write_report(run: Run) -> None:
-    subtitle = f"Daily river flow, simulated by hydrofw on {run.record['created'][:10]}"
-    write_page(run.report, run.record["name"], subtitle, [build(run) for build in SECTIONS])
+def write_report(run: Run, gauge: str | None = None) -> Path:
+    """Do what `hydrofw report` does: draw the run's report, or a page for one of its gauges, into its folder."""
+    if gauge is not None and gauge not in run.gauges:
+        raise InputError(f"{run.folder}: there is no gauge {gauge!r}; {suggest(gauge, run.gauges)}")
+    path, title = run.report, run.record["name"]
+    if gauge:
+        path, title = path.with_name(f"report-{gauge}.html"), f"{title}: {gauge}"
+    shown, subtitle = (
+        Excerpt(run.folder, gauge),
+        f"Daily river flow, simulated by hydrofw on {run.record['created'][:10]}",
+    )
+    write_page(path, title, subtitle, [build(shown) for build in SECTIONS])
+    return path

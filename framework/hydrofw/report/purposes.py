@@ -43,7 +43,7 @@ def assess(run: Run, gauge: str) -> dict[str, Assessment]:
     """By purpose. Glaciers are among them only if there is ice above the gauge."""
     flows = judged_flows(run, gauge)
     found = {purpose: _flows(run, gauge, flows, score) for purpose, score in FLOW_PURPOSES.items()}
-    if run.basin.shares[run.gauges.index(gauge)] @ run.basin.glacier > 0:
+    if run.basin.shares[list(run.record["gauges"]).index(gauge)] @ run.basin.glacier > 0:
         found["glaciers"] = _glaciers(run, gauge)
     return found | {"forecasts": _forecasts(run, gauge)}
 

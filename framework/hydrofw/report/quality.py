@@ -14,7 +14,6 @@ HEADLINES = {
     "doubtful": ("These look doubtful, and were used.", "doubtful"),
     "kept": ("These look wrong, and were used because the manifest keeps them.", "doubtful"),
 }
-MOST_LISTED = 12
 FLOW_MARK, WEATHER_MARK = "#c2182f", "#e0a000"
 
 
@@ -22,8 +21,7 @@ def quality(run: Run) -> Section | None:
     blocks: list[Block] = []
     for action, (headline, tone) in HEADLINES.items():
         if found := run.record.get("quality", {}).get(action):
-            more = [f"And {len(found) - MOST_LISTED:,} more."] * (len(found) > MOST_LISTED)
-            blocks.append(Callout(headline, found[:MOST_LISTED] + more, tone))
+            blocks.append(Callout(headline, found, tone))
     advice = f"{FILE} lists every day. To overrule the control, list days as keep or leave_out under [quality]."
     return section("Data quality", [*blocks, advice] if blocks else [])
 

@@ -37,8 +37,10 @@ def model_cell(run: Run, name: str) -> Cell:
 def scores_at(run: Run, gauge: str, period: str) -> pd.DataFrame:
     """[model, metric] for the simulations, in the run's order. Models and baselines without a score are left out."""
     rows = run.scores[(run.scores["gauge"] == gauge) & (run.scores["period"] == period) & run.scores["lead"].isna()]
-    table = rows.pivot(index="model", columns="metric", values="value")
-    return table.reindex(index=[*run.models, *BASELINES], columns=rows["metric"].unique()).dropna(how="all")
+    values = {(model, metric): value for model, metric, value in rows[["model", "metric", "value"]].to_numpy()}
+    models, metrics = [*run.models, *BASELINES], rows["metric"].unique()
+    table = [[values.get((model, metric)) for metric in metrics] for model in models]
+    return pd.DataFrame(table, models, metrics, float).dropna(how="all")
 
 
 def judged_period(run: Run, gauge: str) -> str | None:

@@ -59,5 +59,4 @@ def effect_chart(run: Run, model: str, objective: str, rows: pd.DataFrame) -> Ch
         range(len(rows)), rows["effect"], xerr=rows["effect_error"], color=colours(run)[model], error_kw={"lw": 0.8}
     )
     axes.set_yticks(range(len(rows)), rows["name"])
-    axes.grid(False)
     return chart(axes, f"{model}: {objective}", "The most influential parameters, with 95 % intervals.")

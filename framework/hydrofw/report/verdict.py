@@ -1,7 +1,6 @@
 """What the run can and cannot be used for, in plain words, and the scores behind that."""
 
 import math
-from collections.abc import Mapping
 
 import pandas as pd
 
@@ -43,20 +42,12 @@ OVERFIT = 0.1
 
 
 def verdict(run: Run) -> Section:
-    found = {gauge: assess(run, gauge) for gauge in run.gauges}
-    summary = [overview(found)] if len(found) > 1 else []
-    details = by_gauge(run, lambda run, gauge: [*gauge_verdict(run, gauge, found[gauge]), *gauge_scores(run, gauge)])
     scored = any(ranking(run, gauge) for gauge in run.gauges)
-    return Section("Verdict", [*summary, *details, *([SCORES_EXPLAINED] if scored else [])])
+    return Section("Verdict", [*by_gauge(run, gauge_verdict), *[SCORES_EXPLAINED] * scored])
 
 
-def overview(found: Mapping[str, Mapping[str, Assessment]]) -> Table:
-    purposes = max(found.values(), key=len)
-    rows = [[gauge, *(advice(own[name]) if name in own else "" for name in purposes)] for gauge, own in found.items()]
-    return Table(["Gauge", *map(str.capitalize, purposes)], rows)
-
-
-def gauge_verdict(run: Run, gauge: str, found: Mapping[str, Assessment]) -> list[Block]:
+def gauge_verdict(run: Run, gauge: str) -> list[Block]:
+    found = assess(run, gauge)
     purposes = {grade: names for grade in Grade if (names := [name for name in found if found[name].grade == grade])}
     headline = " ".join(HEADLINES[grade].format(listing(names)) for grade, names in purposes.items())
     checked = purposes.keys() - {Grade.NOT_CHECKED}
@@ -65,6 +56,7 @@ def gauge_verdict(run: Run, gauge: str, found: Mapping[str, Assessment]) -> list
     return [
         Callout(headline, [basis(run, gauge)], tone),
         Table(["Purpose", "Verdict", "Evidence"], rows, "", LIMITS_EXPLAINED if checked else ""),
+        *gauge_scores(run, gauge),
     ]
 
 
