@@ -83,8 +83,8 @@ def test_a_short_record_is_held_to_twenty_times_its_median_and_five_millimetres(
     assert left_out(river(flows)) == expected
 
 
-@pytest.mark.parametrize(("share", "expected"), [(1 / 20, []), (1 / 30, [DAY])])
-def test_a_fall_to_under_a_twenty_fifth_in_a_day_is_left_out(share, expected):
+@pytest.mark.parametrize(("share", "expected"), [(1 / 6, []), (1 / 8, [DAY])])
+def test_a_fall_to_under_a_seventh_in_a_day_is_left_out(share, expected):
     flow = np.exp(2 * np.cos(2 * np.pi * (np.arange(DAYS) - DAY) / 365))
     assert [day for day in left_out(river(with_value(flow, share * flow[DAY]), flow)) if day == DAY] == expected
 

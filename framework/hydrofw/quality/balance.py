@@ -1,7 +1,6 @@
 """A gauge's whole record against the water balance, and against the gauges above and below it."""
 
-from collections.abc import Iterator, Mapping
-from itertools import permutations
+from collections.abc import Mapping
 
 import numpy as np
 from attrs import frozen
@@ -71,12 +70,8 @@ def impossible(balance: Balance) -> str | None:
     # A valley station may catch a sixth of what falls on the mountains, but then the runoff itself is ordinary.
     most = (max(6 * rain, 8) + balance.river.ice * MOST_ICE_MELT_MM) * (1 if balance.all_seasons else 3)
     too_much = runoff > most or (balance.all_seasons and ratio > HIGHEST_RATIO)
-    if (
-        balance.all_seasons
-        and balance.drizzle
-        and runoff < most
-        and (too_much or (ratio > 8 and not balance.river.ice))
-    ):
+    unfed = too_much or (ratio > 8 and not balance.river.ice)
+    if unfed and balance.all_seasons and balance.drizzle and runoff < most:
         return (
             f"{found}. The precipitation is likely 24 times too small, as ERA5's daily mean of hourly amounts is: "
             'declare unit = "m/h" or "mm/h". If it is in inches, declare unit = "in"'
@@ -85,6 +80,8 @@ def impossible(balance: Balance) -> str | None:
         excess = runoff / max(rain, 0.5)
         likely = "m3/d" if excess > 1e4 else "L/s" if excess > 100 else "ft3/s"
         return f'{found}. The discharge is likely in {likely}: declare unit = "{likely}", or else check the area'
+    if balance.river.water.mean() < 0.1 * rain:  # Snow that never melts gives no runoff.
+        return None
     if 0 < ratio < 2e-5:
         return f"{found}. The area is likely in m², not km²; or else check the unit of discharge"
     if balance.all_seasons and ratio < LOWEST_RATIO and rain > min(balance.pet, 2 if ratio < 3e-3 else np.inf):
@@ -96,7 +93,7 @@ def impossible(balance: Balance) -> str | None:
 
 
 def doubt(balance: Balance) -> str | None:
-    if not balance.all_seasons:
+    if not balance.all_seasons or not balance.precipitation:
         return None
     found = f"has a runoff ratio of {balance.ratio:.2f}: {balance}"
     if balance.ratio > 1.25 + 2 * balance.river.ice:
@@ -129,19 +126,19 @@ def faulty_gauges(balances: Mapping[int, Balance], nesting: Bools) -> dict[int, 
     return faulty
 
 
-def _disagreeing(balances: Mapping[int, Balance], nesting: Bools) -> Iterator[tuple[int, int]]:
-    """Pairs of which the first carries far more than the second, on the days that both have."""
-    for first, second in permutations(balances, 2):
-        high, low = balances[first], balances[second]
-        both = np.isfinite(high.river.flow + low.river.flow)
-        if not (nesting[first, second] or nesting[second, first]) or not (high.all_seasons and low.all_seasons):
-            continue
-        # The drier the climate, the less its balance says of runoff.
-        tolerance = DISAGREEMENT * max(1, *((each.pet / max(each.precipitation, 1e-9)) ** 2 for each in (high, low)))
-        tolerance *= np.exp(WETTER_PER_M * max(high.river.height - low.river.height, 0))
-        more, less = (each.river.flow[both].sum() / each.expected for each in (high, low))
-        if both.sum() >= 6 * FEW_DAYS and more > tolerance * less > 0:
-            yield first, second
+def _disagreeing(balances: Mapping[int, Balance], nesting: Bools) -> list[list[int]]:
+    """Nested pairs of which the first carries far more than the second, on the days that both have."""
+    if len(gauges := [at for at, each in balances.items() if each.all_seasons]) < 2:
+        return []
+    flow = np.array([balances[at].river.flow / balances[at].expected for at in gauges])
+    aridity = np.array([balances[at].pet / max(balances[at].precipitation, 1e-9) for at in gauges])
+    height, known = np.array([balances[at].river.height for at in gauges]), np.isfinite(flow).astype(float)
+    # The drier the climate, the less its balance says of runoff.
+    tolerance = DISAGREEMENT * np.maximum.outer(aridity, aridity).clip(1) ** 2
+    tolerance *= np.exp(WETTER_PER_M * np.subtract.outer(height, height).clip(0))
+    carried, nested = np.nan_to_num(flow) @ known.T, (nesting | nesting.T)[np.ix_(gauges, gauges)]
+    apart = nested & (known @ known.T >= 6 * FEW_DAYS) & (carried > tolerance * carried.T) & (carried.T > 0)
+    return list(np.take(gauges, np.argwhere(apart)).tolist())
 
 
 def exceeds_downstream(upper: Catchment, lower: Catchment) -> Bools:

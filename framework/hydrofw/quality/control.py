@@ -1,7 +1,6 @@
 """The order of the tests: units, then single values of weather and of flow, then each record as a whole."""
 
 from collections.abc import Iterator, Mapping
-from itertools import permutations
 
 import numpy as np
 from attrs import evolve, frozen
@@ -130,13 +129,16 @@ def _doubts(basin: Basin, data: Controlled, rivers: Mapping[int, Catchment], ove
     days, temperature = data.forcing.days, data.forcing["temperature"].values.mean(axis=1)
     if reason := doubts.wrong_hemisphere(temperature, days, basin.latitude):
         yield Finding("temperature", "the basin", "doubtful", reason)
+    if reason := doubts.no_precipitation(data.forcing["precipitation"].values):
+        yield Finding("precipitation", "the basin", "doubtful", reason)
     rivers = {at: river for at, river in rivers.items() if not river.regulated}
     for river in rivers.values():
         whole = balance.balance_of(river)
         reasons = whole and balance.doubt(whole), doubts.rating_shift(river), doubts.unreal_lag(river)
         yield from (Finding("discharge", river.gauge, "doubtful", reason) for reason in reasons if reason)
-    for upper, lower in permutations(rivers, 2):
-        if basin.nesting[lower, upper]:
+    for upper in rivers:
+        if below := [at for at in rivers if at != upper and basin.nesting[at, upper]]:
+            lower = min(below, key=basin.gauge_area.__getitem__)
             reason = f"is over twice that at {rivers[lower].gauge}, which lies downstream,"
             flags = {reason: balance.exceeds_downstream(rivers[upper], rivers[lower])}
             yield from decide("discharge", rivers[upper].gauge, days, data.observed[:, upper], {}, flags, overrules)

@@ -10,13 +10,16 @@ from hydrofw.contracts.period import DAYS_PER_YEAR, day_of_year
 from hydrofw.quality.catchment import Catchment, smoothed
 
 BLOCK_DAYS = 30
-SHIFT, SHIFT_ERRORS = 1.27, 4
+SHIFT, SHIFT_ERRORS = 1.25, 4
 """A step is named if it is at least this factor, and this many standard errors."""
+DRIFT = 0.08
+"""The standard deviation of natural steps in log flow, as after a drought, per unit of the aridity index."""
 MEMORIES = (3, 30, 180)
 """Days, the time constants of the stores that stand for the catchment."""
 LAGS = np.arange(-3, 6)
 SLOWEST_KM_A_DAY = 25
 COLDEST_DAY = 20
+"""Of the northern year."""
 
 
 def rating_shift(river: Catchment) -> str | None:
@@ -25,7 +28,7 @@ def rating_shift(river: Catchment) -> str | None:
     if len(known) < 36 or not flow.any() or not river.water.any():
         return None
     starts = np.arange(12, len(known) - 11)
-    series = np.column_stack([np.log(flow + 0.02 * flow.mean()), np.arange(len(known))[:, None] >= starts])
+    series = np.column_stack([np.log(flow + 0.1 * flow.mean()), np.arange(len(known))[:, None] >= starts])
     # Months of low flow count for less, since their relative errors are large.
     usual = np.exp(predictors @ np.linalg.lstsq(predictors, series[:, 0])[0])
     series, predictors = (each * np.sqrt(np.minimum(usual / usual.mean(), 1))[:, None] for each in (series, predictors))
@@ -37,11 +40,14 @@ def rating_shift(river: Catchment) -> str | None:
     rest = residual - sizes[best] * steps[:, best]
     persistence = np.clip(rest[1:] @ rest[:-1] / (rest @ rest + 1e-12), 0, 0.95)
     error = rest.std() * np.sqrt((1 + persistence) / (1 - persistence) / weight[best])
-    if abs(sizes[best]) < max(np.log(SHIFT), SHIFT_ERRORS * error):
+    aridity = river.pet.mean() / river.water.mean()
+    if abs(sizes[best]) < max(np.log(SHIFT), SHIFT_ERRORS * np.hypot(error, DRIFT * aridity)):
         return None
+    # The offset under the logarithm makes the step smaller than that of the flow itself.
+    factor = np.exp(1.1 * sizes[best])
     month = river.days[known[starts[best]] * BLOCK_DAYS].astype("datetime64[M]")
     return (
-        f"shifts by {np.expm1(sizes[best]):+.0%} around {month}, for the same weather. The rating curve, a diversion "
+        f"shifts by {factor - 1:+.0%} around {month}, for the same weather. The rating curve, a diversion "
         "or the source of the weather may have changed then"
     )
 
@@ -79,6 +85,12 @@ def unreal_lag(river: Catchment) -> str | None:
         f"rises {abs(lag)} day(s) {'before' if lag < 0 else 'after'} the precipitation, a lag that cannot be real "
         "here. One of them is likely dated to the wrong day; check `stamp`, `accumulated` and when days end"
     )
+
+
+def no_precipitation(precipitation: Floats) -> str | None:
+    if len(precipitation) < 365 or precipitation.any():
+        return None
+    return "is zero on every day. Unless this is the driest of deserts, the column is wrong or was rounded"
 
 
 def wrong_hemisphere(temperature: Floats, days: Days, latitude: float) -> str | None:

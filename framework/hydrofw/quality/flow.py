@@ -12,6 +12,7 @@ from attrs import frozen
 from hydrofw.contracts.arrays import Bools, Floats
 from hydrofw.contracts.conversions import to_depth
 from hydrofw.io.spells import runs
+from hydrofw.io.units import unit_of
 from hydrofw.quality.catchment import Catchment, smoothed
 from hydrofw.quality.findings import Flags
 from hydrofw.quality.repeats import (
@@ -35,11 +36,14 @@ LEAP = 5
 """A reading is wrong at this many times the last sound one plus the river's response to the recent water."""
 DRY_LEAP = 6
 """Or at this many times that reading plus a third of the last days' water, if the river never does the like."""
-PLUNGE, PLUNGE_DAYS = 25, 3
+PLUNGE, PLUNGE_DAYS = 7, 3
 """Or at this fraction of that reading, for so many days, if the river never recedes nearly so fast."""
-FLOW_UNITS = (1.0, 1e-3, 0.3048**3)
-"""m³/s, L/s and ft³/s."""
+TENFOLD = 7, 14
+"""The day's rise, as a factor, that a misplaced decimal mark gives."""
+EPHEMERAL = 0.25
+"""The share of days without flow from which a river's floods may come from storms that the weather missed."""
 DROP = 10
+"""A river has almost no flow at this fraction of its Q95."""
 COARSE = 10
 """A value of fewer steps of the record's resolution may stand still through rounding alone."""
 STIRRING_MM, SOAKING_MM = 30, 500
@@ -51,7 +55,7 @@ FLAT_DAYS = 40
 
 
 @frozen(eq=False)
-class _Limits:
+class _Bounds:
     """What a reading is held to, in mm/d. The arrays are [day]."""
 
     leap: float
@@ -80,15 +84,15 @@ def judge_flow(river: Catchment, reference: Bools) -> tuple[Flags, Flags]:
     dropped = _dropouts(river.on(~marks), reference)
     excess = _excess(river.on(~marks & ~dropped), reference)
     high = excess > 1
-    in_litres = _in_litres(river.flow, high)
-    spell = spell_numbers(river.flow)
+    sound, spell = ~marks & ~dropped & ~high, spell_numbers(river.flow)
     wrong = {
         GAP_MARK: marks,
-        "is about 1,000 times too high, as if in L/s,": in_litres,
+        "is about 1,000 times too high, as if in L/s,": _in_litres(river.flow, high),
         "is far higher than rain and melt can explain": high,
+        "is about ten times too high, as if by a misplaced decimal mark,": _tenfold(river.on(sound), reference),
         "drops to almost nothing in a river that does not run dry": dropped,
         "falls far faster than this river recedes": excess < 0,
-        UNCHANGED: _stuck(river.on(~marks & ~dropped & ~high), reference),
+        UNCHANGED: _stuck(river.on(sound), reference),
     }
     flood = _level(river, reference, 0.99)
     doubtful = {
@@ -113,7 +117,7 @@ def _level(river: Catchment, reference: Bools, share: float) -> float:
 
 def _gap_marks(river: Catchment) -> Bools:
     """Nines in any usual unit, unless the river rose to them from at least a third as much."""
-    units = [1.0, *to_depth(FLOW_UNITS, river.area)]
+    units = [1.0, *to_depth([unit_of(name, "discharge").scale for name in ("m3/s", "L/s", "ft3/s")], river.area)]
     marked = np.any([nines(river.flow, unit) for unit in units], axis=0)
     before = _last(river.flow, np.isfinite(river.flow) & ~marked)
     return np.asarray(marked & ~(river.flow < 3 * before) & (river.flow > river.water))
@@ -139,6 +143,9 @@ def _excess(river: Catchment, reference: Bools) -> Floats:
     if pairs.sum() < FEWEST_READINGS or not flow[sane].any():
         return flow / (20 * typical + 5 * supply + 5)
     mean, flood = flow[sane].mean(), np.quantile(flow[sane], 0.99)
+    utmost = 3 * flood + 5 * supply + 5
+    if np.mean(flow[sane] == 0) > EPHEMERAL:
+        return np.asarray(flow / utmost)
     response = np.quantile(((flow - before) / (supply + 1))[pairs], 0.99).clip(0.02)
     added = response * supply + 0.05 * mean
     leap = max(LEAP, 2 * np.quantile((flow / (before + added))[pairs], 0.995))
@@ -146,21 +153,21 @@ def _excess(river: Catchment, reference: Bools) -> Floats:
     storm = supply * np.minimum(supply / STORM_MM, 2) * (flow > mean)
     allowance = np.maximum(np.minimum(leap * added, 2 * supply + leap * mean / 10), storm)
     step = float(np.clip(_resolution(flow[sane]), mean / 1000, mean))
-    fresh = np.convolve(wet, (1, 1, 0.5))[: len(wet)] / 3 + 0.03 * mean
+    fresh = _last_days(wet) / 3 + 0.03 * mean
     dry_leap = max(DRY_LEAP, 3 * np.quantile((flow / (before + fresh))[pairs], 0.998))
     falls = (flow / np.where(before > 0, before, np.nan))[pairs & (before > 0)]
-    limits = _Limits(
+    bounds = _Bounds(
         leap,
         allowance,
         dry_leap,
         dry_leap * fresh,
         believed=np.where(_recedes(flow, reference), 10 * supply, 0) + 3 * step,
         step=step,
-        utmost=3 * flood + 5 * supply + 5,
+        utmost=utmost,
         ordinary=2 * float(flood),
-        plunge=min(1 / PLUNGE, np.quantile(falls, 0.005) / 10) if len(falls) else 0,
+        plunge=min(1 / PLUNGE, np.quantile(falls, 0.005) / 4) if len(falls) else 0,
     )
-    return _followed(flow, limits)
+    return _against_last_sound(flow, bounds)
 
 
 def _recedes(flow: Floats, reference: Bools) -> Bools:
@@ -170,20 +177,46 @@ def _recedes(flow: Floats, reference: Bools) -> Bools:
     return np.asarray((tail > np.maximum(2 * before, flow / 40)) & (known[5:] < known[2:-3] / 2))
 
 
-def _followed(flow: Floats, limits: _Limits) -> Floats:
+def _against_last_sound(flow: Floats, bounds: _Bounds) -> Floats:
     """Each reading against the last sound one."""
-    excess, last, since = np.zeros(len(flow)), limits.ordinary, -PLUNGE_DAYS - 1
+    excess, last, since = np.zeros(len(flow)), bounds.ordinary, -PLUNGE_DAYS - 1
     known = np.flatnonzero(np.isfinite(flow))
-    rows = np.column_stack([flow, limits.allowance, limits.dry_allowance, limits.believed, limits.utmost])[known]
+    rows = np.column_stack([flow, bounds.allowance, bounds.dry_allowance, bounds.believed, bounds.utmost])[known]
     for day, (value, allowed, dry, believed, utmost) in zip(known.tolist(), rows.tolist(), strict=True):
-        ceiling = min(max(min(limits.leap * last + allowed, limits.dry_leap * last + dry), believed), utmost)
+        ceiling = min(max(min(bounds.leap * last + allowed, bounds.dry_leap * last + dry), believed), utmost)
         if day - since > 1:
-            ceiling = max(ceiling, min(ceiling * (day - since), limits.ordinary))
-        plunged = value + limits.step < limits.plunge * min(last, limits.ordinary) and day - since <= PLUNGE_DAYS
+            ceiling = max(ceiling, min(ceiling * (day - since), bounds.ordinary))
+        plunged = value + bounds.step < bounds.plunge * min(last, bounds.ordinary) and day - since <= PLUNGE_DAYS
         excess[day] = -1 if plunged else value / ceiling
         if value <= ceiling and not plunged:
             last, since = value, day
     return excess
+
+
+def _tenfold(river: Catchment, reference: Bools) -> Bools:
+    """[day] whether it is about ten times the day before, and a greater rise for its water than the river makes.
+
+    In the reference days the next reading must be back at the old level, and then a lesser rise is enough.
+    """
+    flow, earlier = river.flow, np.pad(river.flow, (2, 0), constant_values=np.nan)
+    before, after = earlier[1:-1], np.append(np.where(reference, flow, np.nan)[1:], np.nan)
+    if (pairs := reference & (before > 0) & np.isfinite(flow)).sum() < FEWEST_READINGS:
+        return np.zeros(len(flow), dtype=bool)
+    # Steady melt is in the day before's flow already. A wet catchment responds more than a dry one.
+    new_water = np.maximum(river.precipitation, river.water - smoothed(river.water, 5))
+    rise = (flow - before) / (_last_days(new_water) + 1) / np.sqrt(before + 0.1 * flow[pairs].mean())
+    steepest = np.quantile(rise[pairs], 0.995)
+    unusual = np.where(
+        reference & np.isfinite(after), (rise > 0.7 * steepest) & (after < 1.5 * before), rise > 3 * steepest
+    )
+    return np.asarray(
+        unusual & (flow > TENFOLD[0] * before) & (flow < TENFOLD[1] * before) & ~(flow < 3 * earlier[:-2])
+    )
+
+
+def _last_days(water: Floats) -> Floats:
+    """[day] the sum of today's, yesterday's and half of the day before's."""
+    return np.convolve(water, (1, 1, 0.5))[: len(water)]
 
 
 def _in_litres(flow: Floats, high: Bools) -> Bools:
@@ -194,8 +227,9 @@ def _in_litres(flow: Floats, high: Bools) -> Bools:
 
 
 def _dropouts(river: Catchment, reference: Bools) -> Bools:
-    """Spells far under the lowest flows that begin with a sudden fall. A drought comes slowly, and a
-    river that has once run dry may do so again.
+    """Spells far under the lowest flows that begin with a sudden fall.
+
+    A river that has once dwindled to nothing, or has three times stopped from a low flow, may do so again.
     """
     flow = river.flow
     low, median = _level(river, reference, 0.05), _level(river, reference, 0.5)
@@ -206,7 +240,8 @@ def _dropouts(river: Catchment, reference: Bools) -> Bools:
     step = _resolution(flow[reference])
     sudden = before > np.maximum(DROP * flow, max(low / 5, 3.5 * step))
     coarse = low < max(median / 20, 5 * step)
-    dries = any(reference[each[0]] and not sudden[each[0]] for each in spells)
+    starts = [each[0] for each in spells if reference[each[0]]]
+    dries = not sudden[starts].all() or (before[starts] <= 2 * low).sum() >= 3
     if (reference & (flow > 0)).sum() >= FEWEST_READINGS and not coarse and not dries:
         for each in takewhile(lambda each: sudden[each[0]], spells):
             found[each] = True
@@ -226,7 +261,8 @@ def _stuck(river: Catchment, reference: Bools) -> Bools:
     surplus = np.maximum(smoothed(river.water - river.pet, SUPPLY_DAYS), 0)
     step = _resolution(flow[reference])
     fine, entered = flow > COARSE * step, _last(flow, np.diff(spell, append=-1) != 0)
-    dwindled = (flow < 2.5 * step) & ~(entered > flow + 2.5 * step)
+    often_dry = len(runs(reference & (flow == 0))) >= 3
+    dwindled = (flow < 2.5 * step) & (often_dry | ~(entered > flow + 2.5 * step))
     stirred = so_far(surplus, spell) > np.where(dwindled, SOAKING_MM, 0)
     should_move = (so_far(river.water, spell) > STIRRING_MM / 3) | (age >= FLAT_DAYS)
     for value in np.unique(flow[lasting]):

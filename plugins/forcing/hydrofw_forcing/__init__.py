@@ -1,6 +1,6 @@
 """Weather from stations, from grids and from large-sample datasets."""
 
-from hydrofw import ForcingProvider, ForecastProvider, hookimpl
+from hydrofw import ForcingProvider, ForecastProvider, Stack, hookimpl
 from hydrofw_forcing.camels import CamelsCH, CamelsUS
 from hydrofw_forcing.caravan import Caravan
 from hydrofw_forcing.forecast_grid import ForecastGrid
@@ -18,6 +18,7 @@ def hydrofw_forcing_providers() -> dict[str, type[ForcingProvider | ForecastProv
         "camels_ch": CamelsCH,
         "camels_us": CamelsUS,
         "caravan": Caravan,
+        "stack": Stack,
         "open_meteo": OpenMeteo,
         "forecast_table": ForecastTable,
         "forecast_grid": ForecastGrid,
