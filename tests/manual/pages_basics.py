@@ -2,20 +2,53 @@
 
 import re
 import sys
+from functools import partial
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import hydrofw
 from hydrofw.contracts.digest import source_digest
-from manual.reader import QUICK
+from manual.reader import FILE_HEAD, QUICK, ROOT, parsed
 from project import run_tests
 
 
 @pytest.fixture
-def tutorial_page(reader):
-    reader.add_options("hydrofw run", f"{QUICK} --set periods.calibration=[2009-01-01,2010-12-31]")
-    reader.replace("years=80", "years=3")
+def gletsch(reader, data):
+    """Writes the weather of the guides' site, and gives its measured flow."""
+    read = partial(pd.read_csv, index_col=0, parse_dates=True, dayfirst=True)
+    weather = read(data / "gletsch/meteo.csv")[["precip(mm/day)", "temp(C)"]]
+    weather.set_axis(["precipitation", "temperature"], axis=1).to_csv("weather.csv")
+    return read(data / "gletsch/discharge.csv")["Discharge (m3/s)"].rename("flow")
+
+
+@pytest.fixture
+def no_gauge_page(reader, services, gletsch):
+    def the_interval_holds_the_truth():
+        interval = reader.names["interval"]
+        assert gletsch[interval.index].between(interval["q05"], interval["q95"]).mean() > 0.7
+
+    reader.replace("[2001-01-01,", "[2018-01-01,")
+    reader.add_options("hydrofw run", QUICK)
+    reader.add_options("hydrofw run rhone", "--only gdm")
+    reader.after("import hydrofw", the_interval_holds_the_truth)
+
+
+@pytest.fixture
+def short_record_page(reader, gletsch):
+    def all_of_it_is_used():
+        assert len(hydrofw.Run("runs/more").record["models"]["gdm"]["evidence"]) == 4
+
+    for block in parsed((ROOT / "docs/no-gauge.md").read_text(encoding="utf-8")):
+        if head := FILE_HEAD.match(block.content):
+            Path(head[2]).write_text(block.content.replace("[2001-01-01,", "[2018-01-01,"), encoding="utf-8")
+    gletsch["2020"][15::30].to_csv("gaugings.csv")
+    gletsch["2018"].resample("MS").mean().to_csv("monthly.csv")
+    (40 * gletsch["2019"] ** 0.5).rename("stage").to_csv("levels.csv")
+    reader.add_options("hydrofw run", QUICK)
+    reader.add_options("hydrofw run rhone", "--only gdm --set periods.test=[2011-01-01,2011-12-31]")
+    reader.after("--out runs/more", all_of_it_is_used)
 
 
 @pytest.fixture

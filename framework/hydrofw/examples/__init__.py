@@ -1,1 +1,1 @@
-"""The demo and the tutorial's basins."""
+"""The demo and the example basins."""
