@@ -4,6 +4,9 @@ import difflib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+MOST_NAMES, LONGEST_NAME = 50, 64
+"""How many names a message lists, and how many characters of each."""
+
 
 class InputError(Exception):
     """Bad input. Each problem says where, what was found and what would work."""
@@ -42,8 +45,9 @@ class Problems(list[str]):
 
 
 def suggest(found: str, known: Iterable[str]) -> str:
-    """The end of an error message: the nearest known name, or else all of them."""
-    names = {name.casefold(): name for name in known}
+    """The end of an error message: the nearest known name, or else the first of them."""
+    names = {name.casefold(): name[:LONGEST_NAME] + "…" * (len(name) > LONGEST_NAME) for name in known}
     if nearest := difflib.get_close_matches(found.casefold(), names, n=1):
         return f"did you mean {names[nearest[0]]!r}?"
-    return f"use one of: {', '.join(names.values())}" if names else "there are none"
+    listed = [*names.values()][:MOST_NAMES] + ["…"] * (len(names) > MOST_NAMES)
+    return f"use one of: {', '.join(listed)}" if names else "there are none"
