@@ -1,30 +1,37 @@
-"""The design figures of many basins against their observed ones, and the time that they add to a run.
+"""Design figures against the observed ones of many basins; the constants behind them; and the time that they take.
 
     python benchmarks/regions.py --model recommended --out FOLDER
     python benchmarks/design.py FOLDER
+    python benchmarks/design.py --fit FLOWS
 
-It scores every run below the folder whose path names a basin and a record, as in `switzerland-2268-year`. A run's
-figures see only that record. The observed ones are those of all the basin's years, which may reach beyond the run's
-weather, and those of the run's own years. With `regions.py --train` it checks the constants of hydrofw/design.
+It scores every run below FOLDER whose path names a basin and a record, as in `switzerland-2268-year`. A run's figures
+see only that record, and the observed ones are those of all the basin's years.
+
+`--fit` prints the constants of hydrofw/design, from `train` basins alone. recommended.py fills the folder FLOWS.
 """
 
 import argparse
 import re
 import time
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 
 import hydrofw
 from harness import DATA, show
-from hydrofw.design.extension import extend
-from hydrofw.design.figures import summary
+from hydrofw.design.extension import FITTED, Errors, extend
+from hydrofw.design.figures import Prior, summary
 from hydrofw.design.frequency import gev_floods, l_moments
-from hydrofw.design.sampling import Years
+from hydrofw.design.sampling import Years, grouped
 from hydrofw.design.tables import series_tables
+from hydrofw.physics.years import balance_year
+from hydrofw.training.stacks import stacked_sites
+from hydrofw_hybrid.recommended import starting_weight
+from hydrofw_postprocessing.prior import ErrorPrior
+from hydrofw_postprocessing.simulations import SimulationErrors
+from recommended import Case
 
 RECORDS = ["none", "twelve", "year", "all"]
 FIGURES = ["mean", "q95", "mean_annual_flood", "flood_10", "flood_100"]
@@ -32,62 +39,132 @@ FEWEST_MAXIMA = 25
 """To which a distribution is fitted, with no prior, for the observed floods by return period."""
 DRY = 0.001
 """A flow below this share of the mean counts as this much, so that a dry river has a ratio."""
+QUANTILES = np.array([0.05, 0.5, 0.95])
+STEP, LEAST_GAIN = 1.6, 0.003
+"""The search multiplies or divides one constant at a time by the step, while that lowers the loss by this share."""
 
 
-def observed_flows():
-    """By `country-basin`, in m³/s."""
-    flows = {}
-    for file in (DATA / "basins").glob("*.nc"):
-        with xr.open_dataset(file) as basins:
-            table = (basins["discharge"] * basins["area"] / 86.4).transpose("time", "basin").to_pandas()
-        flows |= {f"{file.stem}-{basin}": own.where(own >= 0).astype(float) for basin, own in table.items()}
-    return flows
+def sites():
+    return {
+        f"{each.region}-{each.name}": each for file in (DATA / "basins").glob("*.nc") for each in stacked_sites(file)
+    }
 
 
-def plain_figures(flow, latitude):
-    maxima = series_tables(flow.to_frame("flow"), latitude)["annual_maxima"]["flow"]
-    floods = (
-        gev_floods(*l_moments(maxima.to_numpy()[None]), [10, 100])[:, 0]
-        if len(maxima) >= FEWEST_MAXIMA
-        else [np.nan] * 2
-    )
-    return pd.Series([flow.mean(), flow.quantile(0.05), maxima.mean(), *floods], FIGURES)
+def observed_flow(gauged):
+    return pd.Series(gauged.observed[:, 0], gauged.forcing.days, name="flow")
 
 
-def compared(run, flow):
-    """A row for each figure and span of observed years."""
-    (gauge,), tables = run.gauges, {}
-    found, days = run.table(f"design/{gauge}/summary.csv").set_index("figure").loc[FIGURES], run.discharge(gauge).index
-    for years, own in (("all observed", flow), ("the run's", flow[days[0] : days[-1]])):
-        observed = plain_figures(own, run.basin.latitude).clip(lower=DRY * own.mean())
-        value, low, high = (found[name].clip(lower=DRY * own.mean()) for name in ("value", "low", "high"))
-        columns = {"ratio": value / observed, "inside": observed.between(low, high), "width": high / low}
-        tables[years] = pd.DataFrame(columns)
-    return pd.concat(tables, names=["years", "figure"]).dropna().reset_index()
+def observed_maxima(gauged):
+    return series_tables(observed_flow(gauged).to_frame(), gauged.basin.latitude)["annual_maxima"]["flow"].to_numpy()
 
 
-def scores(rows):
-    return pd.Series(
-        {
-            "basins": len(rows),
-            "median bias, %": 100 * (rows["ratio"].median() - 1),
-            "median absolute log error": np.log(rows["ratio"]).abs().median(),
-            "inside, %": 100 * rows["inside"].mean(),
-            "median high / low": rows["width"].median(),
-        }
-    )
+def compared(found, gauged):
+    """A row for each figure of a summary.csv."""
+    flow, maxima = observed_flow(gauged), observed_maxima(gauged)
+    floods = gev_floods(*l_moments(maxima[None]), [10, 100])[:, 0] if len(maxima) >= FEWEST_MAXIMA else [np.nan] * 2
+    observed = pd.Series([flow.mean(), flow.quantile(0.05), maxima.mean(), *floods], FIGURES)
+    table = found.loc[FIGURES].assign(observed=observed).clip(lower=DRY * flow.mean())
+    return table.dropna().reset_index()
+
+
+def show_scores(title, table):
+    def scores(rows):
+        ratio = rows["value"] / rows["observed"]
+        return pd.Series(
+            {
+                "basins": len(rows),
+                "median bias, %": 100 * (ratio.median() - 1),
+                "median absolute log error": np.log(ratio).abs().median(),
+                "inside, %": 100 * rows["observed"].between(rows["low"], rows["high"]).mean(),
+                "median high / low": (rows["high"] / rows["low"]).median(),
+            }
+        )
+
+    table = table.groupby(["record", "figure"]).apply(scores).reindex(RECORDS, level=0).reindex(FIGURES, level=1)
+    print(f"{title}\n{table.round(3).to_string()}")
 
 
 def show_skill(root):
-    flows, tables = observed_flows(), []
-    for file in sorted(root.rglob("design.csv")):
-        words = re.split(r"[-/]", file.parent.relative_to(root).as_posix())
-        basin = next(name for name in map("-".join, pairwise(words)) if name in flows)
-        tables.append(
-            compared(hydrofw.Run(file.parent), flows[basin]).assign(record=next(filter(RECORDS.count, words)))
+    known, tables = sites(), []
+    for file in sorted(root.rglob("design/*/summary.csv")):
+        words = re.split(r"[-/]", file.relative_to(root).as_posix())
+        site = next(known[name] for name in map("-".join, pairwise(words)) if name in known)
+        found = compared(pd.read_csv(file, index_col="figure"), site.load())
+        tables.append(found.assign(record=next(filter(RECORDS.count, words))))
+    show_scores("Against all observed years", pd.concat(tables))
+
+
+def fit_flood_priors(training):
+    ratios, spreads = [], []
+    for gauged in (site.load() for site in training.values()):
+        if len(maxima := observed_maxima(gauged)) >= FEWEST_MAXIMA:
+            ratios.append([*np.ravel(l_moments(maxima[None]))[1:], len(maxima)])
+            years = observed_flow(gauged).resample("YE-SEP")
+            spreads.append(np.log(years.mean()[years.count() > 328].clip(lower=1e-6)).std())
+    variation, skewness, years = np.transpose(ratios)
+    slope, intercept = np.polyfit(variation, skewness, 1)
+    usual = (
+        [np.median(variation), variation.std(), 1],
+        [intercept, np.std(skewness - slope * variation), np.median(years)],
+    )
+    print(f"From {len(years)} basins: VARIATION, SKEWNESS =", *(Prior(*np.round(each, 2).tolist()) for each in usual))
+    print(f"SKEWNESS_SLOPE = {slope:.2f}; YEARLY_SPREAD = {np.median(spreads):.2f}")
+
+
+def trials(folder, training):
+    """After the warm-up year: the record's name, the members, the given and all the observed flow, and the days."""
+    for file in sorted(folder.glob("*.npz")):
+        name, _, record = file.stem.rpartition("-")
+        gauged, case = training[name].load(), Case(**np.load(file))
+        days = np.datetime64(min(gauged.test.end, gauged.forcing.period.end)) + np.arange(1 - len(case.test), 1)
+        flows, unseen = case.answer(starting_weight(float(case.gaugings), 0)), case.test[:, None] * np.nan
+        raw = hydrofw.RawOutput(
+            basin=gauged.basin, days=days, simulation=flows, observed=unseen, members=flows.discharge[None]
         )
-    table = pd.concat(tables).groupby(["years", "record", "figure"]).apply(scores)
-    print(table.reindex(RECORDS, level="record").reindex(FIGURES, level="figure").round(3).to_string())
+        members = SimulationErrors([case.errors(flows, ErrorPrior.of(float(case.gaugings)))]).apply(raw).members[..., 0]
+        given, observed = np.append(case.given, unseen[len(case.given) :]), observed_flow(gauged).reindex(days)
+        if observed[365:].notna().mean() > 0.8:
+            yield record, members[:, 365:].astype(float), given[365:], observed.to_numpy()[365:], days[365:]
+
+
+def same_years(trials, errors):
+    """Each trial's figures over the observed days of its own years, so that only the model's error is judged."""
+    tables = []
+    for record, members, given, observed, days in trials:
+        known = np.isfinite(observed)
+        corrected, others = extend(members, given, days, np.random.default_rng(0), errors)
+        flows = np.vstack([observed, corrected, others])[:, known]
+        maxima = grouped(np.maximum, flows, balance_year(days[known], 1))
+        figures = np.maximum([flows.mean(1), np.quantile(flows, 0.05, axis=1), maxima.mean(1)], DRY * flows[0].mean())
+        seen, plain, spread = np.split(figures, [1, 1 + len(members)], axis=1)
+        low, high = np.quantile(spread, QUANTILES[[0, -1]], axis=1)
+        columns = {"observed": seen[:, 0], "value": np.median(plain, axis=1), "low": low, "high": high}
+        tables.append(pd.DataFrame({"record": record, "figure": FIGURES[:3]} | columns))
+    return pd.concat(tables, ignore_index=True)
+
+
+def loss(table):
+    """The quantile loss of the logs, as the geometric mean over records and figures, so that each counts alike."""
+    misses = np.log(table[["observed"]].to_numpy() / table[["low", "value", "high"]])
+    losses = np.maximum(QUANTILES * misses, (QUANTILES - 1) * misses) @ [2, 0.5, 2]
+    return np.exp(np.log(losses.groupby([table["record"], table["figure"]]).mean()).mean())
+
+
+def fit_errors(trials):
+    def errors(sizes):
+        *triples, (daily,) = np.split(np.array([float(f"{each:.2g}") for each in sizes]), [3, 6, 9])
+        return Errors(*(tuple(each.tolist()) for each in triples), float(daily))
+
+    best, before = np.array([*FITTED.prior, *FITTED.yearly, *FITTED.drift, FITTED.daily]), np.inf
+    least = loss(same_years(trials, errors(best)))
+    while least < before:
+        before = least
+        for change, sign in product(np.eye(len(best)), (1, -1)):
+            sizes = best * STEP ** (sign * change)
+            if (found := loss(same_years(trials, errors(sizes)))) < least * (1 - LEAST_GAIN):
+                best, least = sizes, found
+        print(f"FITTED = {errors(best)}, with a loss of {least:.4f}", flush=True)
+    show_scores("Against the runs' own years, with none resampled", same_years(trials, errors(best)))
 
 
 def show_speed():
@@ -95,13 +172,19 @@ def show_speed():
     random, days = np.random.default_rng(0), np.arange("2001-01-01", "2021-01-01", dtype="datetime64[D]")
     members, observed = random.lognormal(size=(50, len(days))), random.lognormal(size=len(days))
     observed[len(days) // 2 :], started = np.nan, time.process_time()
-    summary(Years.of(*extend(members, observed, days, random), days, 46, random), random)
+    summary(Years.of(*extend(members, observed, days, random), days, 46, random))
     show("A gauge's design figures, 50 members and 20 years", time.process_time() - started, "s of CPU", "at most 1")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("folder", type=Path, nargs="?", help="of runs; without it, only the time is measured")
+    parser.add_argument("folder", type=Path, nargs="?", metavar="FOLDER", help="without it, no runs are scored")
+    parser.add_argument("--fit", type=Path, metavar="FLOWS")
+    parsed = parser.parse_args()
     show_speed()
-    if folder := parser.parse_args().folder:
-        show_skill(folder)
+    if parsed.folder:
+        show_skill(parsed.folder)
+    if parsed.fit:
+        unreserved = {name: site for name, site in sites().items() if not site.reserved}
+        fit_flood_priors(unreserved)
+        fit_errors(list(trials(parsed.fit, unreserved)))

@@ -32,7 +32,7 @@ def members(bias=1.0, count=10):
 def figures(flows, observed=NOTHING, days=slice(None), latitude=46):
     random = np.random.default_rng(0)
     series = extend(flows[:, days], observed[days], DAYS[days], random)
-    return summary(Years.of(*series, DAYS[days], latitude, random), random)
+    return summary(Years.of(*series, DAYS[days], latitude, random))
 
 
 def width(table):
@@ -114,7 +114,8 @@ def test_one_great_flood_in_four_years_does_not_set_the_shape():
     maxima, flow = np.array([10.0, 11, 12, 60]), np.ones(len(DAYS))
     flow[200 + 365 * np.arange(4)] = maxima
     mean, scale, skewness = stats.lmoment(maxima, [1, 2, 3])
-    shrunk = np.array([[mean], [(3 * scale / mean + 0.25) / 4], [(2 * skewness + 30 * 0.24) / 32]])
+    variation = (3 * scale / mean + 0.3) / 4
+    shrunk = np.array([[mean], [variation], [(2 * skewness + 33 * (0.07 + 0.65 * variation)) / 35]])
     found = figures(members(), flow, slice(1461))["value"]["flood_100"]
     assert found == pytest.approx(gev_floods(*shrunk, [100]).item())
 
@@ -122,15 +123,18 @@ def test_one_great_flood_in_four_years_does_not_set_the_shape():
 def test_a_dry_river_has_no_low_flow():
     dry = DATES.month < 4
     assert figures(members(), RIVER * ~dry).loc[["q95", "low_7_day_2"]].eq(0).all(axis=None)
-    assert figures(members(0)).eq(0).all(axis=None)
+    assert figures(members(1e-10)).eq(0).all(axis=None)
+
+
+def test_a_river_that_flows_in_two_years_of_five_has_no_two_year_flood():
+    found = figures(members(), RIVER * (WATER_YEAR % 5 < 2))["value"]
+    assert found["flood_2"] == 0 < found["flood_5"]
 
 
 def test_the_ends_of_calendar_years_make_one_water_year():
     days = pd.date_range("2001-01-01", "2003-12-31")
     flow = pd.Series(1.0, days)
     flow[["2001-03-01", "2003-11-01", "2001-11-01", "2002-09-30", "2002-10-01"]] = [5, 9, 7, 6, 4]
-    ranked = ranked_maxima(
-        Years.of(*[flow.to_numpy()[None]] * 2, days.to_numpy("datetime64[D]"), 46, np.random.default_rng(0))
-    )
+    ranked = ranked_maxima(Years.plain(flow.to_numpy()[None], days.to_numpy("datetime64[D]"), 46))
     assert ranked["value"].tolist() == [9, 7, 4]
     assert ranked["return_period"].tolist() == pytest.approx([3.12 / 0.56, 2, 3.12 / 2.56])

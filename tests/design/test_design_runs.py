@@ -1,18 +1,21 @@
 """Design figures and plants in whole runs of the synthetic basin."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import hydrofw
 from hydrofw.report.design import design, disagreement
 from hydrofw.report.hydropower import hydropower
-from hydrofw.report.layout import Chart, render_page
+from hydrofw.report.layout import Chart, Table, render_page
+from hydrofw.scenarios.spread import future_figures
 from hydrofw_gdm import GDM
 from project import RESERVOIR
 
 TANK = {"models": {"tank": {"use": "reservoir"}}}
 MILL = {"plants.mill": {"gauge": "outlet", "head_m": 100, "design_flow": 1000, "efficiency": 0.5}}
 DEFAULTS, SHARES = GDM().space().defaults, {"wet": 1.4, "dry": 1.0, "drier": 0.7}
+WHOLE = ["2002-01-01", "2006-12-31"]
 MW = 0.981 * 0.5
 """For each m³/s."""
 
@@ -53,11 +56,17 @@ def test_a_plant_in_the_report_in_a_scenario_and_in_the_bulletin(project):
     run = project.run(project.plugin(RESERVOIR) | TANK | MILL | drier)
     mean = run.table("plants/mill/summary.csv").set_index("figure")["value"]["mean_gwh"]
     assert mean == pytest.approx(figures(run)["value"]["mean"] * MW * 8.766, rel=2e-3)
-    change = run.table("scenarios/changes.csv").set_index("figure").loc["energy_mill"]
-    assert change["change"] == pytest.approx(-20, abs=0.1)
-    assert change["reference"] == pytest.approx(run.discharge("outlet")["tank"].mean() * MW * 8.766, rel=2e-3)
-    *_, scenarios = hydropower(run).blocks[1].blocks
-    assert float(scenarios.rows[0][3].text) == pytest.approx(0.8 * mean, rel=0.01)
+    later = run.table("scenarios/design.csv").set_index("figure")
+    assert later["plant"].dropna().to_dict().keys() >= {"p90_gwh", "firm_mw"}
+    # The tank is linear and the turbines never full, so each flow falls as the precipitation does.
+    flows = later.loc[["mean", "q95", "low_7_day_10", "flood_100"]]
+    assert flows["change"].tolist() == pytest.approx([-20] * 4, abs=0.1)
+    assert flows["future"].tolist() == pytest.approx((0.8 * figures(run)["value"][flows.index]).tolist(), rel=2e-3)
+    table = next(block for block in design(run).blocks if isinstance(block, Table))
+    assert table.header == ["", "Today", "drier, 2002 to 2006", "Change (%)"]
+    today, future, change = next(row[1:] for row in table.rows if row[0] == "Plant mill: P90 (GWh a year)")
+    shown = [float(cell.text.split()[0].replace("−", "-")) for cell in (today, future, change)]
+    assert shown == pytest.approx(later.loc["p90_gwh", ["value", "future", "change"]].tolist(), rel=0.03)
     assert sum(isinstance(block, Chart) for block in design(run).blocks) == 3
     assert "extended by the ensemble of tank" in render_page("", "", [design(run)])
 
@@ -65,6 +74,31 @@ def test_a_plant_in_the_report_in_a_scenario_and_in_the_bulletin(project):
     energy = pd.read_csv(bulletin.page.with_name("energy.csv"))
     assert energy["energy_mwh"].to_numpy() == pytest.approx(bulletin.table["discharge"].to_numpy() * MW * 24)
     assert "Energy at mill" in bulletin.page.read_text(encoding="utf-8")
+
+
+def test_a_plants_change_is_that_of_the_observed_river_whatever_the_models_volume(project):
+    """The model has half of the river's water, and would never fill turbines that the river fills on most days."""
+    fixed = {"models": {"gdm": {"use": "gdm", "parameters": DEFAULTS}}, "periods": {"calibration": WHOLE}}
+    modelled = project.run(fixed).discharge("outlet")["gdm"]
+    project.table["flow"] = 2 * modelled
+    project.save()
+    size = float(2 * modelled.quantile(0.4))
+    settings = MILL | {"plants.mill.design_flow": size, "scenarios.wet.precipitation_change": 30}
+    run = project.run(fixed | settings)
+    wetter = run.table("scenarios/wet/gdm/discharge/outlet.csv")["gdm"]
+    found = run.table("scenarios/design.csv").set_index("figure").loc["mean_gwh", ["value", "future"]]
+    assert found.tolist() == pytest.approx(
+        [(2 * q).clip(upper=size).mean() * MW * 8.766 for q in (modelled, wetter)], 3e-3
+    )
+
+
+def test_the_two_intervals_combine_as_independent_lognormal_errors():
+    keys = {"model": "gdm", "gauge": "a", "plant": "", "figure": ["q95", "q99"]}
+    today = pd.DataFrame(keys | {"value": [10, 0], "low": [10 * np.exp(-0.3), 0], "high": [10 * np.exp(0.12), 2]})
+    change = dict(zip(["change", "change_low", "change_high"], 150 * np.exp([0, -0.4, 0.05]) - 100, strict=True))
+    found = future_figures(today, pd.DataFrame(keys | {"scenario": "s", "period": "p"} | change))
+    expected = [15 * np.exp([0, -0.5, 0.13]), [0, 0, 3 * np.exp(0.05)]]
+    np.testing.assert_allclose(found[["future", "future_low", "future_high"]], expected)
 
 
 def test_a_season_gives_no_yearly_figures(project):

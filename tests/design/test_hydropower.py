@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from hydrofw import InputError
-from hydrofw.design.hydropower import forecast_energy, mean_energies, plant_tables
+from hydrofw.design.hydropower import forecast_energy, plant_tables
 from hydrofw.design.sampling import Years
 from hydrofw.manifest.plants import Plant
 
@@ -46,12 +46,6 @@ def test_p90_and_firm_power_are_those_of_the_dry_years():
     # The turbines get 1, 2 … 19 m³/s in turn. Weibull's position of 10 % is the second of 19.
     assert found[["p90_gwh", "p50_gwh"]].tolist() == pytest.approx([2 * 0.981 * 8.766, 10 * 0.981 * 8.766])
     assert found["firm_mw"] == pytest.approx(0.981)
-
-
-def test_a_plant_takes_the_flow_of_its_own_gauge():
-    flows, days = np.full((2, 3, 2), [30.0, 7.0]), np.arange("2001-01-01", "2001-01-04", dtype="datetime64[D]")
-    found = mean_energies({"mill": PLANT}, ["town", "intake"], flows, days)["energy_mill"]
-    np.testing.assert_allclose(found, [[np.nan, 5.2974 * 8.766]] * 2)
 
 
 def test_one_water_year_has_a_mean_but_no_calendar_year():

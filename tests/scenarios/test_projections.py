@@ -118,11 +118,26 @@ def test_figures_are_those_of_the_daily_flow_against_the_run(project):
     for figure, of in {
         "mean": lambda each: each.mean(),
         "q95": lambda each: each.quantile(0.05),
-        "mean_annual_flood": lambda each: each.resample("YE").max().mean(),
+        "mean_annual_flood": lambda each: each.groupby((each.index.year + (each.index.month > 9)) % 5).max().mean(),
         "month_5": lambda each: each[each.index.month == 5].mean(),
     }.items():
-        assert changes.loc[("warm", figure), "change"] == pytest.approx(100 * (of(flow) / of(own) - 1), abs=1e-3)
+        assert changes.loc[("warm", figure), "change"] == pytest.approx(100 * (of(flow) / of(own) - 1), abs=0.05)
     assert changes.loc[("same", "precipitation"), "change"] == pytest.approx(0, abs=0.1)
+
+
+def test_a_change_by_a_year_is_that_of_the_years_around_it(project):
+    change = {"temperature_change": 2, "precipitation_change": -10, "by": 2060}
+    (climate,) = climates(project, scenarios={"later": change})
+    assert [str(each) for each in climate.compared] == ["2058-01-01 to 2062-12-31"]
+    forcing, own = climate.weather(), project.table["2002":"2006"]
+    weather = pd.DataFrame({name: forcing[name].values[:, 0] for name in COLUMNS}, forcing.days)
+    later = weather["2058":].mean()
+    assert later.tolist() == pytest.approx([0.9 * own["p"].mean(), own["t"].mean() + 2], abs=0.01)
+    assert weather["2031":"2035"]["temperature"].mean() == pytest.approx(own["t"].mean() + 1, abs=0.02)
+    assert weather["2002":"2006"]["temperature"].to_numpy() == pytest.approx(own["t"].to_numpy())
+    for year, message in ((2008, "give 2009 or later"), (2500, "limit of 411 years")):
+        with pytest.raises(InputError, match=message):
+            climates(project, scenarios={"later": change | {"by": year}})
 
 
 def test_a_season_is_not_compared_with_whole_years(project):

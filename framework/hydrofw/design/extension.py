@@ -15,46 +15,36 @@ EDGES = np.array([0, 0.03, 0.1, 0.25, 0.5, 0.75, 0.9, 0.97, 0.99, 0.997, 1])
 """Of the classes, as shares of days with less flow."""
 SCORES = np.array([-2.2, -1.5, -0.9, -0.3, 0.3, 0.9, 1.5, 2.05, 2.5, 3.0])
 """The normal score of each class's middle."""
+REACH = 1.5
+"""The distance in normal scores over which the errors' correlation falls to 0.6."""
 OFFSET = 0.01
 """Added to flows before their logarithm, as a share of the mean flow (Pushpalatha et al. 2012)."""
 
 
 @frozen
-class Error:
-    """Standard deviations of log flow in the lowest, the middle and the highest class."""
+class Errors:
+    """Standard deviations of log flow. A triple is for the lowest, the middle and the highest class."""
 
-    low: float
-    middle: float
-    high: float
-    reach: float = 1.5
-    """The distance in normal scores over which its correlation falls to 0.6."""
+    prior: tuple[float, ...]
+    """Of a model's duration curve without a record, beyond the members' own differences."""
+    yearly: tuple[float, ...]
+    """By which one year's ratio of observed to modelled flow departs from the lasting one.
 
-    @property
-    def covariance(self) -> Floats:
-        size = np.interp(SCORES, [SCORES[0], 0, SCORES[-1]], [self.low, self.middle, self.high])
-        return np.asarray(np.outer(size, size) * np.exp(-0.5 * (np.subtract.outer(SCORES, SCORES) / self.reach) ** 2))
-
-    def draw(self, count: int, random: np.random.Generator) -> Floats:
-        """[count, class]; the second half mirrors the first, which keeps the median in place."""
-        half = random.multivariate_normal(np.zeros(len(SCORES)), self.covariance, count // 2, method="eigh")
-        return np.concatenate([half, -half])
+    It only weighs the record, since each member's own passing errors already scatter its correction.
+    """
+    drift: tuple[float, ...]
+    """In years outside the record, however long it is, as when a rating or a weather network changes."""
+    daily: float
+    """Of one day's ratio."""
 
 
-# Chosen from a few trials for bias and coverage, with GDM in 113 training basins. benchmarks/design.py checks them.
-PRIOR = Error(0.3, 0.05, 0.2)
-"""Of a model's duration curve without a record, beyond the members' own differences."""
-YEARLY = Error(0.25, 0.1, 0.3)
-"""By which one year's ratio of observed to modelled flow departs from the lasting one.
-
-It only weighs the record, since each member's own passing errors already scatter its correction.
-"""
-DRIFT = Error(0.1, 0.02, 0.05)
-"""In years outside the record, however long it is, as when a rating or a weather network changes."""
-DAILY = 0.15
-"""The standard deviation of one day's log ratio."""
+FITTED = Errors(prior=(0.3, 0.05, 0.2), yearly=(0.25, 0.1, 0.3), drift=(0.1, 0.02, 0.05), daily=0.15)
+"""By `benchmarks/design.py --fit`, on training basins."""
 
 
-def extend(members: Floats, observed: Floats, days: Days, random: np.random.Generator) -> tuple[Floats, Floats]:
+def extend(
+    members: Floats, observed: Floats, days: Days, random: np.random.Generator, errors: Errors = FITTED
+) -> tuple[Floats, Floats]:
     """From [member, day] and [day] m³/s: the corrected members, and more series that also have the correction's error.
 
     All have the observed flow on the days with one.
@@ -66,24 +56,31 @@ def extend(members: Floats, observed: Floats, days: Days, random: np.random.Gene
     centres = np.add.reduceat(ordered, starts, axis=1) / np.diff(starts, append=len(days))
     source = np.tile(np.arange(count), 1 + 2 * -(-FEWEST_MEMBERS // count))
 
-    def draws(error: Error) -> Floats:
-        return np.vstack([np.zeros_like(centres), error.draw(len(source) - count, random)])
+    def draws(sizes: tuple[float, ...]) -> Floats:
+        """None for the members. The others come in opposite pairs, which keeps their median in place."""
+        half = random.multivariate_normal(0 * SCORES, _covariance(sizes), (len(source) - count) // 2, method="eigh")
+        return np.vstack([np.zeros_like(centres), half, -half])
 
-    shifts = draws(PRIOR)
+    shifts = draws(errors.prior)
     if known.any():
         ratios, counts = _class_ratios(logs[:, known], np.log(observed[known] + offset), ordered[:, starts[1:]])
         years = _years_of_record(days, known)
-        prior = PRIOR.covariance + np.cov(centres.T, bias=True)
-        daily = DAILY**2 / np.maximum(counts, 1e-9)[:, None] * np.eye(len(SCORES))
-        gain = prior @ np.linalg.inv(prior + YEARLY.covariance / years + daily)
+        prior = _covariance(errors.prior) + np.cov(centres.T, bias=True)
+        daily = errors.daily**2 / np.maximum(counts, 1e-9)[:, None] * np.eye(len(SCORES))
+        gain = prior @ np.linalg.inv(prior + _covariance(errors.yearly) / years + daily)
         shifts += np.matvec(gain[source], ratios[source] - shifts)
-    shifts = np.sort(centres[source] + shifts + draws(DRIFT), axis=1) - centres[source]  # keeps the flows' order
+    shifts = np.sort(centres[source] + shifts + draws(errors.drift)) - centres[source]  # keeps the flows' order
     series = np.array(
         [logs[at] + np.interp(logs[at], centres[at], own) for at, own in zip(source, shifts, strict=True)]
     )
     series = np.maximum(np.exp(series) - offset, 0) * (members > 0)[source]
     series[:, known] = observed[known]
     return series[:count], series[count:]
+
+
+def _covariance(sizes: tuple[float, ...]) -> Floats:
+    size = np.interp(SCORES, [SCORES[0], 0, SCORES[-1]], sizes)
+    return np.asarray(np.outer(size, size) * np.exp(-0.5 * (np.subtract.outer(SCORES, SCORES) / REACH) ** 2))
 
 
 def _class_ratios(modelled: Floats, observed: Floats, limits: Floats) -> tuple[Floats, Floats]:

@@ -15,32 +15,40 @@ DEPENDABLE = (50, 75, 90)
 FLOOD_PERIODS = (2, 5, 10, 20, 50, 100)
 LOW_FLOW_PERIODS = (2, 5, 10, 20)
 LOW_FLOW_DAYS = 7
+MOST_SKEWNESS = 0.9
+"""At an L-skewness of 1 the distribution has no mean."""
 
 
 @frozen
 class Prior:
-    """What is usual for an L-moment ratio of annual floods, in the 588 training basins with 25 years or more."""
+    """What is usual for an L-moment ratio of annual floods, in training basins with 25 years or more."""
 
     mean: float
     spread: float
     years: float
     """The length of a series that says as much."""
 
-    def update(self, found: Floats, known: int, years: Years, random: np.random.Generator) -> Floats:
+    def update(self, found: Floats, known: int, years: Years) -> Floats:
         """[case] from the ratio `found` in so many `known` years. A resampled case draws its own prior value."""
         weight = max(known, 0) / (max(known, 0) + self.years)
-        usual = self.mean + self.spread * years.resampled * random.standard_normal(len(found))
+        usual = self.mean + self.spread * years.resampled * years.random.standard_normal(len(found))
         return np.asarray(weight * found + (1 - weight) * usual)
 
 
-VARIATION, SKEWNESS = Prior(0.25, 0.1, 1), Prior(0.24, 0.08, 30)
+# From `benchmarks/design.py --fit`. The prior on the L-skewness is of what is left beyond the slope times the L-CV.
+VARIATION, SKEWNESS, SKEWNESS_SLOPE = Prior(0.3, 0.14, 1), Prior(0.07, 0.1, 33), 0.65
 
 
-def summary(years: Years, random: np.random.Generator) -> pd.DataFrame:
+def summary(years: Years) -> pd.DataFrame:
+    return years.intervals(flow_figures(years) | _dependable_flows(years))
+
+
+def flow_figures(years: Years) -> dict[str, Floats]:
+    """[case] the mean flow, the duration curve, low flows and floods."""
     figures = {"mean": years.cases(group_means(years.flows, years.labels())).mean(axis=1)}
     curve = years.durations(years.flows, np.divide(EXCEEDED, 100))
     figures |= {f"q{percent}": flows for percent, flows in zip(EXCEEDED, curve, strict=True)}
-    return years.intervals(figures | _low_flows(years, random) | _floods(years, random) | _dependable_flows(years))
+    return figures | _low_flows(years) | _floods(years)
 
 
 def ranked_maxima(years: Years) -> pd.DataFrame:
@@ -50,14 +58,18 @@ def ranked_maxima(years: Years) -> pd.DataFrame:
     return pd.DataFrame({"return_period": periods, "value": np.median(maxima, axis=0)})
 
 
-def _floods(years: Years, random: np.random.Generator) -> dict[str, Floats]:
-    mean, variation, skewness = l_moments(years.cases(grouped(np.maximum, years.flows, years.labels())))
-    skewness = SKEWNESS.update(skewness, years.count - 2, years, random)
-    floods = gev_floods(mean, _variation(variation, years, random), skewness, FLOOD_PERIODS)
+def _floods(years: Years) -> dict[str, Floats]:
+    maxima = years.cases(grouped(np.maximum, years.flows, years.labels()))
+    mean, variation, skewness = l_moments(maxima)
+    variation = _variation(variation, years)
+    usual = SKEWNESS_SLOPE * variation
+    skewness = np.minimum(usual + SKEWNESS.update(skewness - usual, years.count - 2, years), MOST_SKEWNESS)
+    floods = gev_floods(mean, variation, skewness, FLOOD_PERIODS)
+    floods *= np.less.outer(1 / np.array(FLOOD_PERIODS), (maxima > 0).mean(axis=1))  # it may not flow that often
     return {"mean_annual_flood": mean} | {f"flood_{n}": each for n, each in zip(FLOOD_PERIODS, floods, strict=True)}
 
 
-def _low_flows(years: Years, random: np.random.Generator) -> dict[str, Floats]:
+def _low_flows(years: Years) -> dict[str, Floats]:
     """Their year starts with the wettest month, so that one drought is not counted twice."""
     wettest = int(group_means(years.flows, month_of_year(years.days)).mean(axis=0).argmax()) + 1
     padded = np.pad(years.flows, ((0, 0), (LOW_FLOW_DAYS // 2,) * 2), mode="reflect")
@@ -65,14 +77,14 @@ def _low_flows(years: Years, random: np.random.Generator) -> dict[str, Floats]:
     minima = years.cases(grouped(np.minimum, np.asarray(weekly), years.labels(wettest))) / LOW_FLOW_DAYS
     mean, variation, _ = l_moments(minima)
     dry = (minima == 0).mean(axis=1)
-    flows = lognormal_low_flows(mean, _variation(variation, years, random), dry, LOW_FLOW_PERIODS)
+    flows = lognormal_low_flows(mean, _variation(variation, years), dry, LOW_FLOW_PERIODS)
     return {f"low_{LOW_FLOW_DAYS}_day_{n}": each for n, each in zip(LOW_FLOW_PERIODS, flows, strict=True)}
 
 
-def _variation(found: Floats, years: Years, random: np.random.Generator) -> Floats:
+def _variation(found: Floats, years: Years) -> Floats:
     """Years drawn twice make a resampled case's L-CV too small by one part in as many as there are years."""
     unbiased = found * (1 + years.resampled / max(years.count - 1, 1))
-    return np.asarray(np.clip(VARIATION.update(unbiased, years.count - 1, years, random), 0.001, 0.99))
+    return np.asarray(np.clip(VARIATION.update(unbiased, years.count - 1, years), 0.001, 0.99))
 
 
 def _dependable_flows(years: Years) -> dict[str, Floats]:

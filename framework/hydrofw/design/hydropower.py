@@ -1,6 +1,6 @@
 """What a run-of-river plant generates from daily mean flows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -43,15 +43,12 @@ def yearly_energy(mean_power: Floats) -> Floats:
     return mean_power * DAYS_PER_YEAR * GWH_PER_MW_DAY
 
 
-def plant_tables(plant: Plant, years: Years) -> dict[str, pd.DataFrame]:
-    """Each has `value`, `low` and `high`."""
-    water = available(plant, years.flows, years.days)
-    daily = power(plant, water)
-    parts = years.labels() * 12 + month_of_year(years.days) - 1
-    monthly = years.cases(group_means(daily, parts).reshape(len(daily), -1, 12)) * MONTH_DAYS * GWH_PER_MW_DAY
-    annual = monthly.sum(axis=2)
+def energy_figures(plant: Plant, years: Years) -> dict[str, Floats]:
+    """[case]"""
+    daily = power(plant, available(plant, years.flows, years.days))
+    annual = _monthly_energy(daily, years).sum(axis=2)
     p50, p90 = dependable(annual, (50, 90))
-    figures = {
+    return {
         "capacity_mw": np.full(len(annual), capacity(plant)),
         "mean_gwh": annual.mean(axis=1),
         "p50_gwh": p50,
@@ -59,12 +56,24 @@ def plant_tables(plant: Plant, years: Years) -> dict[str, pd.DataFrame]:
         "firm_mw": years.durations(daily, [FIRM])[0],
         "plant_factor": annual.mean(axis=1) / yearly_energy(np.array(capacity(plant))),
     }
+
+
+def plant_tables(plant: Plant, years: Years) -> dict[str, pd.DataFrame]:
+    """Each has `value`, `low` and `high`."""
+    water = available(plant, years.flows, years.days)
+    monthly = _monthly_energy(power(plant, water), years).mean(axis=1)
     return {
-        "summary": years.intervals(figures),
-        "monthly": years.intervals(dict(enumerate(monthly.mean(axis=1).T, 1))).rename_axis("month"),
+        "summary": years.intervals(energy_figures(plant, years)),
+        "monthly": years.intervals(dict(enumerate(monthly.T, 1))).rename_axis("month"),
         "annual": _calendar_years(plant, years),
         "sizing": _sizing(plant, years, water),
     }
+
+
+def _monthly_energy(daily: Floats, years: Years) -> Floats:
+    """[case, year, month] GWh from [series, day] MW."""
+    means = group_means(daily, years.labels() * 12 + month_of_year(years.days) - 1)
+    return np.asarray(years.cases(means.reshape(len(daily), -1, 12)) * MONTH_DAYS * GWH_PER_MW_DAY)
 
 
 def _calendar_years(plant: Plant, years: Years) -> pd.DataFrame:
@@ -89,15 +98,6 @@ def _sizing(plant: Plant, years: Years, water: Floats) -> pd.DataFrame:
     table = years.intervals(energy).rename_axis("design_flow")
     table["capacity_mw"] = capacity(plant) * flows / plant.design_flow
     return table.assign(plant_factor=table["value"] / yearly_energy(table["capacity_mw"].to_numpy()))
-
-
-def mean_energies(plants: Mapping[str, Plant], gauges: Sequence[str], flows: Floats, days: Days) -> dict[str, Floats]:
-    """GWh a year of each plant from [member, day, gauge], as [member, gauge] with NaN at the other gauges."""
-    found = {}
-    for name, plant in plants.items():
-        daily = power(plant, available(plant, flows[..., gauges.index(plant.gauge)], days))
-        found[f"energy_{name}"] = np.where(np.equal(gauges, plant.gauge), yearly_energy(daily.mean(1))[:, None], np.nan)
-    return found
 
 
 def forecast_energy(plants: Mapping[str, Plant], forecasts: pd.DataFrame) -> pd.DataFrame:

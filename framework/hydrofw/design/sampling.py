@@ -12,10 +12,12 @@ from hydrofw.contracts.arrays import Bools, Days, Floats, Ints
 from hydrofw.contracts.period import DAYS_PER_YEAR
 from hydrofw.inputs.resampling import whole_years
 
+DECIMALS = 6
+"""Less than a millilitre a second is a dry river."""
 RESAMPLES = 4
 """Of each series' years."""
-YEARLY_SPREAD = 0.3
-"""The standard deviation of the log of a year's mean flow: 0.21 in the median Swiss training basin, 0.42 in the US."""
+YEARLY_SPREAD = 0.34
+"""The standard deviation of the log of a year's mean flow, in the median training basin (benchmarks/design.py)."""
 
 
 @frozen(eq=False)
@@ -34,6 +36,7 @@ class Years:
     """[case] its series."""
     drawn: Ints
     """[case, year]"""
+    random: np.random.Generator
 
     @classmethod
     def of(cls, members: Floats, others: Floats, days: Days, latitude: float, random: np.random.Generator) -> "Years":
@@ -45,7 +48,12 @@ class Years:
         drawn = random.integers(count, size=(len(source), count))
         drawn[:first] = np.arange(count)
         flows = np.vstack([members, others])[:, kept] * wetness
-        return cls(flows, first, wetness, days[kept], 10 if latitude >= 0 else 4, source, drawn)
+        return cls(flows, first, wetness, days[kept], 10 if latitude >= 0 else 4, source, drawn, random)
+
+    @classmethod
+    def plain(cls, members: Floats, days: Days, latitude: float) -> "Years":
+        """The members alone, with nothing resampled."""
+        return cls.of(members, members[:0], days, latitude, np.random.default_rng(0))
 
     @property
     def count(self) -> int:
@@ -76,7 +84,7 @@ class Years:
 
     def intervals(self, figures: Mapping[Any, Floats]) -> pd.DataFrame:
         """From each figure's [case] values: the median of the members, within the 90 % range of the resampled cases."""
-        plain, resampled = np.split(np.array(list(figures.values())), [self.members], axis=1)
+        plain, resampled = np.split(np.round(list(figures.values()), DECIMALS), [self.members], axis=1)
         value, (low, high) = np.median(plain, axis=1), np.quantile(resampled, [0.05, 0.95], axis=1)
         columns = {"value": value, "low": np.minimum(low, value), "high": np.maximum(high, value)}
         return pd.DataFrame(columns, pd.Index(list(figures), name="figure"))

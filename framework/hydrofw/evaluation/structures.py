@@ -10,13 +10,12 @@ from hydrofw.contracts.arrays import Bools
 from hydrofw.contracts.flows import Flows, Simulation
 from hydrofw.fitting.fitted import Calibrated, FittedModels
 from hydrofw.inputs.loading import Data
-from hydrofw.manifest.structures import Reservoir
+from hydrofw.manifest.structures import FLOW_TERMS, Reservoir
 from hydrofw.regulation.network import Site
 from hydrofw.regulation.operation import Regulation
 from hydrofw.regulation.reservoirs import yield_curve
 from hydrofw.store.folder import Folder
 
-TERMS = ("inflow", "release", "withdrawal", "evaporation", "shortfall")
 FEWEST_DAYS = 365
 """For a storage-yield curve."""
 
@@ -60,7 +59,7 @@ def _summary(site: Site, run: Simulation, days: Bools, gauges: list[str]) -> dic
         return float(np.mean(values > 0 if counted else values))
 
     labels = {"name": site.name, "table": site.structure.table, "gauge": "" if site.at is None else gauges[site.at]}
-    return labels | {term: mean(term) for term in TERMS} | {"short_share": mean("shortfall", counted=True)}
+    return labels | {term: mean(term) for term in FLOW_TERMS} | {"short_share": mean("shortfall", counted=True)}
 
 
 def _gaps(regulation: Regulation, data: Data) -> Iterator[str]:

@@ -99,7 +99,10 @@ class RegulatedBatches(Regulated):
         return {**natural, **series, "discharge": operated.discharge[:, 0]}
 
     def warm_up(self, forcing: Forcing) -> None:
-        self.outputs(np.array([list(self.space.defaults.values())]), forcing.rows(slice(1)), ())
+        getattr(self.natural, "warm_up", lambda forcing: None)(forcing)
+        self.regulation.discharge(
+            np.zeros((1, len(forcing.days), len(self.regulation.network.basin.gauges))), {}, forcing
+        )
 
 
 @frozen(eq=False)

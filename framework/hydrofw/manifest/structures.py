@@ -19,6 +19,8 @@ TINY = 1e-6
 LARGEST_HM3, LARGEST_FLOW = 1e6, 1e6
 """Above the largest reservoir, and the largest flood in m³/s."""
 FLOW: dict[str, Any] = {"unit": "m³/s", "minimum": 0, "maximum": LARGEST_FLOW}
+FLOW_TERMS = ("inflow", "release", "withdrawal", "evaporation", "shortfall")
+"""Of a daily account, in m³/s."""
 
 
 def by_month(value: Monthly) -> tuple[Setting, ...]:
@@ -80,7 +82,7 @@ class Reservoir(Structure):
         "maximum_release": LARGEST_FLOW,
     }
     records = {"release": "minimum_release", "withdrawal": "demand", "evaporation": ""}  # noqa: RUF012
-    terms = ("storage", "inflow", "release", "withdrawal", "evaporation", "shortfall")
+    terms = ("storage", *FLOW_TERMS)
 
     capacity_hm3: Setting = option("Above this it spills.", unit="10⁶ m³", minimum=TINY, maximum=LARGEST_HM3)
     dead_hm3: Setting = option("The storage below its outlets.", 0.0, unit="10⁶ m³", minimum=0)

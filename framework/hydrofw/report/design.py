@@ -1,5 +1,9 @@
 """Design figures with their intervals, beside those of the observations and of each model."""
 
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from attrs import evolve
@@ -13,13 +17,29 @@ from hydrofw.report.series import PALETTE, by_gauge, colours, model_cell
 from hydrofw.store.run import Run
 
 EXCEEDED = (5, 50, 75, 90, 95)
-HEADLINES = {
+FLOWS = {
     "mean": "Mean flow",
     **{f"q{percent}": f"Q{percent}" for percent in EXCEEDED},
     **{f"low_7_day_{years}": f"Seven-day low flow, {years} years" for years in (2, 10)},
     "mean_annual_flood": "Mean annual flood",
-    **{f"flood_{years}": f"Flood of {years} years" for years in (10, 50, 100)},
+    **{f"flood_{years}": f"{years}-year flood" for years in (10, 50, 100)},
 }
+ENERGY = {
+    "capacity_mw": "capacity (MW)",
+    "mean_gwh": "mean energy (GWh a year)",
+    "p50_gwh": "P50 (GWh a year)",
+    "p90_gwh": "P90 (GWh a year)",
+    "firm_mw": "firm power (MW)",
+    "plant_factor": "plant factor",
+}
+CLIMATES_ABREAST = 2
+"""In one table; more would not fit the page."""
+FEWEST_DAYS = 330
+"""Of observations, for figures of their own: nearly a year."""
+CHANGE_CAPTION = (
+    " A change is the process model's, over its parameter sets and any climate models. The figure in that climate is "
+    "today's, changed by as much, with both intervals combined. They are in scenarios/design.csv."
+)
 TOLERANCE = Q95_BIAS.aim / 100
 """The relative error beyond which a model's own figure is marked."""
 REACH = 2
@@ -28,8 +48,10 @@ REACH = 2
 
 def design(run: Run) -> Section | None:
     introduction = (
-        "In m³/s. All are daily means, which understate a flood's instant peak, most of all in a small basin. Q95 is "
-        "the flow exceeded on 95 % of days. The folder design has every figure."
+        "Each figure has its 90 % interval in brackets. Flows are daily means, which understate a flood's instant "
+        "peak, most of all in a small basin. Q95 is the flow exceeded on 95 % of days."
+    ) + " P90 is the energy reached in 90 % of years, and firm power is reached on 95 % of days." * run.has(
+        "plants.csv"
     )
     return section("Design figures", by_gauge(run, gauge_design), introduction)
 
@@ -47,12 +69,11 @@ def gauge_design(run: Run, gauge: str) -> list[Block]:
     )
     caption = (
         f"From {source}, over {years} year(s) of weather. Intervals include the model's error and the sampling of so "
-        "few years, but not the error of the gauge's rating or a change of climate."
+        f"few years, but not the error of the gauge's rating. design/{gauge}/summary.csv has more figures."
     )
-    rows = [[label, *interval_cells(figures.loc[name])] for name, label in HEADLINES.items()]
     return [
         *disagreement(run, gauge, figures),
-        Table(["", "Flow (m³/s)", "90 % interval"], rows, "", caption),
+        *figure_tables(run, gauge, caption),
         flood_chart(run, gauge, figures, years),
         duration_chart(run, gauge, figures),
         dependable_chart(figures),
@@ -60,9 +81,47 @@ def gauge_design(run: Run, gauge: str) -> list[Block]:
     ]
 
 
-def interval_cells(row: "pd.Series[float] | pd.DataFrame", form: str = "") -> list[Cell]:
-    value, low, high = (figure(each, form) for each in row[["value", "low", "high"]].to_numpy(float).tolist())
-    return [Cell(value, numeric=True, strong=True), Cell(f"{low} to {high}" if low != high else "", numeric=True)]
+def figure_tables(run: Run, gauge: str, caption: str) -> Iterator[Table]:
+    """The river's and its plants' figures today, and in each other climate."""
+    flows, plants = run.table(f"design/{gauge}/summary.csv").set_index("figure"), plants_at(run, gauge)
+    rows = {("", name): [f"{label} (m³/s)", interval_cell(*flows.loc[name])] for name, label in FLOWS.items()}
+    for plant in plants:
+        for name, *values in run.table(f"plants/{plant}/summary.csv").to_numpy():
+            rows[plant, name] = [f"Plant {plant}: {ENERGY[name]}", interval_cell(*values)]
+    climates = list(other_climates(run, gauge).items())
+    for first in range(0, len(climates) or 1, CLIMATES_ABREAST):
+        shown = dict(climates[first : first + CLIMATES_ABREAST])
+        header = ["", "Today", *(text for name in shown for text in (name, "Change (%)"))]
+        cells = [[*row, *(cell for each in shown.values() for cell in each[key])] for key, row in rows.items()]
+        yield Table(header, cells, "", "" if first else caption + CHANGE_CAPTION * bool(shown))
+
+
+def plants_at(run: Run, gauge: str) -> list[str]:
+    return list(run.table("plants.csv").query("gauge == @gauge")["name"]) if run.has("plants.csv") else []
+
+
+def other_climates(run: Run, gauge: str) -> dict[str, dict[tuple[str, str], list[Cell]]]:
+    """By climate, and then by plant and figure: what it becomes, and its change."""
+    found: dict[str, dict[tuple[str, str], list[Cell]]] = defaultdict(dict)
+    if run.has("scenarios/design.csv"):
+        for row in run.table("scenarios/design.csv").query("gauge == @gauge").fillna({"plant": ""}).to_dict("records"):
+            cells = [interval_cell(*ends(row, "future")), interval_cell(*ends(row, "change"), "+.0f")]
+            found[f"{row['scenario']}, {row['period']}"][row["plant"], row["figure"]] = cells
+    return found
+
+
+def ends(row: Any, column: str) -> tuple[Any, Any, Any]:
+    """The median, and the two ends of its interval."""
+    return (
+        (row[column], row[f"{column}_low"], row[f"{column}_high"])
+        if column
+        else (row["value"], row["low"], row["high"])
+    )
+
+
+def interval_cell(median: float, low: float, high: float, form: str = "", unit: str = "") -> Cell:
+    middle, lowest, highest = (figure(value, form) for value in (median, low, high))
+    return Cell(f"{middle}{unit}" + f" ({lowest} to {highest})" * (lowest != highest), numeric=True)
 
 
 def disagreement(run: Run, gauge: str, figures: pd.DataFrame) -> list[Block]:
@@ -74,14 +133,15 @@ def disagreement(run: Run, gauge: str, figures: pd.DataFrame) -> list[Block]:
     seen = pd.Series({"mean": flows.mean(), "q95": flows.quantile(0.05), "mean_annual_flood": maxima.mean()})
     own = figures.loc[seen.index]
     outside = seen[(seen < own["low"] * (1 - 1e-6)) | (seen > own["high"] * (1 + 1e-6))]
-    details = [f"{HEADLINES[str(name)]}: {figure(value)} m³/s observed." for name, value in outside.items()]
+    details = [f"{FLOWS[str(name)]}: {figure(value)} m³/s observed." for name, value in outside.items()]
     details.append("To make the test period's observations count, give those years as `validation` instead.")
     return [Callout("The whole record lies outside these intervals.", details, "doubtful")] if len(outside) else []
 
 
-def shaded(axes: Axes, positions: Floats, rows: pd.DataFrame, label: str, colour: str = PALETTE[0]) -> None:
-    axes.fill_between(positions, rows["low"], rows["high"], color=colour, alpha=0.18, lw=0, label="90 % interval")
-    axes.plot(positions, rows["value"], color=colour, lw=1.7, label=label)
+def shaded(axes: Axes, at: Any, rows: pd.DataFrame, label: str, colour: str = PALETTE[0], column: str = "") -> None:
+    median, low, high = ends(rows, column)
+    axes.fill_between(at, low, high, color=colour, alpha=0.17, lw=0, label="" if column else "90 % interval")
+    axes.plot(at, median, color=colour, lw=1.7, label=label)
 
 
 def numbered(figures: pd.DataFrame, pattern: str) -> pd.DataFrame:
@@ -100,14 +160,15 @@ def flood_chart(run: Run, gauge: str, figures: pd.DataFrame, years: int) -> Char
     shaded(axes, gumbel(floods.index), floods, "fitted")
     axes.plot(gumbel(ranked["return_period"]), ranked["value"], "o", ms=4, color=PALETTE[1], label="extended record")
     maxima = run.table(f"design/{gauge}/annual_maxima.csv")
-    if "observed" in maxima and len(seen := maxima["observed"].dropna().sort_values(ascending=False)):
+    if len(seen := maxima.reindex(columns=["observed"])["observed"].dropna().sort_values(ascending=False)):
         periods = (len(seen) + 0.12) / (np.arange(len(seen)) + 0.56)
         axes.plot(gumbel(periods), seen, ".", color=colours(run)["observed"], label="observed, test period included")
     axes.set_xticks(gumbel(floods.index), [str(each) for each in floods.index])
     axes.margins(x=0.03)
     axes.set_ylim(bottom=0)
     caption = (
-        f"A generalised extreme value distribution, fitted to {years} annual maxima of daily flow by L-moments. Beyond "
+        f"A generalised extreme value distribution, fitted to {years} annual maxima of daily flow by L-moments"
+        f"{'' if len(seen) else '. No whole year was observed, so all are simulated'}. Beyond "
         f"about {REACH * years} years it is an extrapolation, whose shape rests largely on other rivers. Lake "
         "outbursts and storms unlike those of these years are not in it."
     )
@@ -117,9 +178,9 @@ def flood_chart(run: Run, gauge: str, figures: pd.DataFrame, years: int) -> Char
 def duration_chart(run: Run, gauge: str, figures: pd.DataFrame) -> Chart:
     curve, axes = numbered(figures, r"q(\d+)"), new_axes(DISCHARGE, "Days on which it is exceeded (%)")
     shaded(axes, curve.index.to_numpy(float), curve, "design")
-    if "observed" in (own := run.table(f"design/{gauge}/duration.csv")):
+    if "observed" in (own := durations(run, gauge)):
         label = "observed, test period included"
-        axes.plot(own["exceeded_percent"], own["observed"], ".", color=colours(run)["observed"], label=label)
+        axes.plot(own.index, own["observed"], ".", color=colours(run)["observed"], label=label)
     axes.set_xlim(0, 100)
     if (curve["low"] > 0).all():
         log_axis(axes)
@@ -136,8 +197,15 @@ def dependable_chart(figures: pd.DataFrame) -> Chart:
     return chart(axes, "Dependable flow", "The ten-day mean that is reached.")
 
 
+def durations(run: Run, gauge: str) -> pd.DataFrame:
+    """Each series' curve. A few gaugings or one season make none."""
+    curves = run.table(f"design/{gauge}/duration.csv").set_index("exceeded_percent")
+    few = run.discharge(gauge)["observed"].count() < min(FEWEST_DAYS, 0.9 * len(run.discharge(gauge)))
+    return curves.drop(columns="observed", errors="ignore") if few else curves
+
+
 def series_table(run: Run, gauge: str) -> list[Block]:
-    duration = run.table(f"design/{gauge}/duration.csv").set_index("exceeded_percent").loc[list(EXCEEDED)]
+    duration = durations(run, gauge).loc[list(EXCEEDED)]
     maxima = run.table(f"design/{gauge}/annual_maxima.csv")
     figures = {name: np.array([*duration[name], maxima[name].mean(), maxima[name].max()]) for name in duration.columns}
     observed = figures.get("observed", np.nan)

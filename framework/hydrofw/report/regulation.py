@@ -3,12 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from hydrofw.manifest.structures import FLOW_TERMS
 from hydrofw.report.figures import DISCHARGE, GREY, chart, date_axis, new_axes, season_axis
 from hydrofw.report.layout import Block, Chart, Section, Table, number, section
 from hydrofw.report.series import PALETTE, colours, line, model_cell, model_tables
 from hydrofw.store.run import Run
-
-TERMS = ("inflow", "release", "withdrawal", "evaporation", "shortfall")
 
 
 def regulation(run: Run) -> Section | None:
@@ -33,13 +32,13 @@ def summary(run: Run, tables: dict[str, pd.DataFrame]) -> Table:
             row["name"],
             row["table"].removesuffix("s"),
             model_cell(run, model),
-            *(number(row[term]) for term in TERMS),
+            *(number(row[term]) for term in FLOW_TERMS),
             number(100 * row["short_share"], ".1f"),
         ]
         for model, table in tables.items()
         for row in table.to_dict("records")
     ]
-    header = ["Name", "Kind", "Model", *map(str.capitalize, TERMS), "Days short (%)"]
+    header = ["Name", "Kind", "Model", *map(str.capitalize, FLOW_TERMS), "Days short (%)"]
     caption = "A shortfall is the part of a demand, a minimum release or a record that there was no water for."
     return Table(header, rows, "Means in m³/s, while in operation", caption)
 

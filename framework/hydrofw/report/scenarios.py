@@ -1,14 +1,14 @@
 """Scenarios and projections: the changes, their intervals, and what those come from."""
 
 from collections.abc import Iterator, Mapping
-from itertools import cycle
+from itertools import cycle, product
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from hydrofw.report.design import ends, interval_cell, shaded
 from hydrofw.report.figures import DISCHARGE, GREY, MONTH_STARTS, chart, new_axes, season_axis
 from hydrofw.report.layout import Block, Bullets, Cell, Chart, Group, Section, Table, figure, listing, number, section
 from hydrofw.report.series import PALETTE
@@ -20,7 +20,7 @@ FIGURES = {
     "mean": "Mean flow (%)",
     "q95": "Q95 (%)",
     "mean_annual_flood": "Mean annual flood (%)",
-    "flood_10": "10-year flood (%)",
+    "flood_100": "100-year flood (%)",
     "glacier_km2": "Glacier area (%)",
     "glacier_km3": "Glacier volume (%)",
     "peak_water_year": "Peak water (year)",
@@ -37,6 +37,12 @@ ICE_CAPTION = (
     "highest 11-year running mean of discharge since the run began: one within the run's years has passed, and wet "
     "spells can set it where there is little ice. It is not given across a long gap in the weather."
 )
+BIASES = {
+    "common_years": ("Common years", ".0f"),
+    "temperature_bias": ("Temperature (°C)", "+.1f"),
+    "precipitation_bias": ("Precipitation (%)", "+.0f"),
+    "flow_bias": ("Mean flow (%)", "+.1f"),
+}
 MID_MONTHS = MONTH_STARTS + 15
 MARGIN = 1.25
 """One source of spread matters more if its standard deviation is this many times the other's."""
@@ -47,8 +53,9 @@ def scenarios(run: Run) -> Section | None:
         return None
     names = [name for name in ("summary", "changes", "members", "course") if run.has(f"scenarios/{name}.csv")]
     tables = {name: run.table(f"scenarios/{name}.csv") for name in names}
+    tables |= {name: each[each["plant"].isna()] for name, each in tables.items() if "plant" in each}
     blocks: list[Block] = []
-    for at, (model, gauge) in enumerate(tables["summary"][["model", "gauge"]].drop_duplicates().to_numpy()):
+    for at, (model, gauge) in enumerate(product(tables["summary"]["model"].unique(), run.gauges)):
         own = {name: each[(each["model"] == model) & (each["gauge"] == gauge)] for name, each in tables.items()}
         blocks.append(Group(f"{model} at {gauge}", list(gauge_blocks(own)), at > 1))
     if run.has("scenarios/climates.csv"):
@@ -77,7 +84,7 @@ def gauge_blocks(tables: Mapping[str, pd.DataFrame]) -> Iterator[Block]:
 
 
 def headline(mean: Mapping[Any, Any]) -> str:
-    change = interval_cell(mean["change"], mean["change_low"], mean["change_high"], "+.0f", " %").text
+    change = interval_cell(*ends(mean, "change"), "+.0f", " %").text
     source = {
         "climate models": " The choice of climate model matters more than the parameters.",
         "parameters": " The parameters matter more than the choice of climate model.",
@@ -86,17 +93,12 @@ def headline(mean: Mapping[Any, Any]) -> str:
     return f"{mean['scenario']}, {mean['period']}: mean flow changes by {change}.{source}"
 
 
-def interval_cell(median: float, low: float, high: float, form: str, unit: str = "") -> Cell:
-    middle, lowest, highest = (figure(value, form) for value in (median, low, high))
-    return Cell(f"{middle}{unit}" + f" ({lowest} to {highest})" * (lowest != highest), numeric=True)
-
-
 def change_table(changes: pd.DataFrame) -> Table:
     def cells(row: Mapping[Any, Any]) -> Cell:
         column, form = {"peak_water_year": ("value", ".0f"), "temperature": ("change", "+.1f")}.get(
             row["figure"], ("change", "+.0f")
         )
-        return interval_cell(row[column], row[f"{column}_low"], row[f"{column}_high"], form)
+        return interval_cell(*ends(row, column), form)
 
     found = {(row["scenario"], row["period"], row["figure"]): cells(row) for row in changes.to_dict("records")}
     columns = list(dict.fromkeys(key[:2] for key in found))
@@ -170,11 +172,6 @@ def model_chart(members: pd.DataFrame, period: str, colours: Mapping[str, str]) 
     return chart(axes, f"Mean flow by climate model, {period}", "Each line spans 90 % of the parameter sets.")
 
 
-def draw_band(axes: Axes, positions: Any, rows: pd.DataFrame, column: str, colour: str, label: str) -> None:
-    axes.fill_between(positions, rows[f"{column}_low"], rows[f"{column}_high"], color=colour, alpha=0.16, lw=0)
-    axes.plot(positions, rows[column], color=colour, lw=1.7, label=label)
-
-
 def regime_charts(months: pd.DataFrame, colours: Mapping[str, str]) -> list[Chart]:
     flow, change = new_axes(DISCHARGE), new_axes("Change (%)")
     months = months.assign(day=MID_MONTHS[months["figure"].str.removeprefix("month_").astype(int) - 1])
@@ -182,7 +179,7 @@ def regime_charts(months: pd.DataFrame, colours: Mapping[str, str]) -> list[Char
     flow.plot(reference.index, reference, color="#1c2530", lw=1.7, ls="--", label="reference")
     for (name, period), rows in months.groupby(["scenario", "period"], sort=False):
         for axes, column in ((flow, "value"), (change, "change")):
-            draw_band(axes, rows["day"], rows, column, colours[str(name)], f"{name}, {period}")
+            shaded(axes, rows["day"], rows, f"{name}, {period}", colours[str(name)], column)
     flow.set_ylim(bottom=0)
     change.axhline(0, color=GREY, lw=0.8)
     for axes in (flow, change):
@@ -195,7 +192,7 @@ def course_charts(course: pd.DataFrame, colours: Mapping[str, str]) -> Iterator[
         if column in course and course[column].notna().sum() > course["scenario"].nunique():
             axes = new_axes(label)
             for name, rows in course.groupby("scenario", sort=False):
-                draw_band(axes, rows["year"], rows, column, colours[str(name)], str(name))
+                shaded(axes, rows["year"], rows, str(name), colours[str(name)], column)
             axes.set_ylim(bottom=0)
             axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
             yield chart(axes, title)
@@ -222,27 +219,13 @@ def climate_blocks(climates: pd.DataFrame, members: pd.DataFrame) -> list[Block]
         return []
     mean = members.fillna({"climate_model": ""}).set_index(["period", *keys, "model", "set", "gauge"])["mean"]
     error = (100 * (mean["reference"] / mean["run"] - 1)).groupby(keys).median()
+    climates = climates.join(error.rename("flow_bias"), keys)
+    climates["flow_bias"] = climates["flow_bias"].where(climates["temperature_bias"].notna())
     rows = [
-        [
-            *(row[key] for key in (*keys, "reference")),
-            number(row["common_years"], ".0f"),
-            number(row["temperature_bias"], "+.1f"),
-            number(row["precipitation_bias"], "+.0f"),
-            number(
-                error[row["scenario"], row["climate_model"]] if np.isfinite(row["temperature_bias"]) else np.nan, "+.1f"
-            ),
-        ]
+        [*(row[key] for key in (*keys, "reference")), *(number(row[name], form) for name, (_, form) in BIASES.items())]
         for row in climates.to_dict("records")
     ]
-    header = [
-        "",
-        "Climate model",
-        "Reference",
-        "Common years",
-        "Temperature (°C)",
-        "Precipitation (%)",
-        "Mean flow (%)",
-    ]
+    header = ["", "Climate model", "Reference", *(heading for heading, _ in BIASES.values())]
     caption = (
         "The model against the run's own over their common years: its weather as given, and the flow that follows "
         "from it after quantile delta mapping, month by month."

@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from hydrofw.contracts.arrays import Floats
 from hydrofw.contracts.flows import Flows
 from hydrofw.contracts.screen import Screen
-from hydrofw.design.writing import design_models, write_design, write_series_tables
+from hydrofw.design.writing import Design, design_models, write_design, write_series_tables
 from hydrofw.evaluation.evaluating import predictions, write_inputs, write_intervals, write_simulations
 from hydrofw.evaluation.scoring import Scores
 from hydrofw.evaluation.structures import write_structures
@@ -56,7 +56,7 @@ def staged_run(
             write_inputs(data, folder)
             folder.table("quality.csv", findings.table(data.findings))
             scores = write_simulations(manifest, data, flows, folder)
-            scores.extend(_write_intervals_and_design(experiment, models, data, flows, folder))
+            designs = _write_intervals_and_design(experiment, models, data, flows, folder, scores)
             shortfalls = write_structures(data, models, flows, folder)
         for note in shortfalls:
             screen.say(note)
@@ -69,22 +69,23 @@ def staged_run(
             write_sensitivity(experiment.sensitivity, plans, experiment.seed, folder, screen)
         if climates or experiment.sensitivity:
             by_rule = with_regulation(models, data.regulation and data.regulation.by_rule())
-            write_scenarios(climates, experiment.plants, data, by_rule, folder, screen)
+            write_scenarios(climates, designs, data, by_rule, folder, screen)
         yield folder, models, scores.notes
 
 
 def _write_intervals_and_design(
-    experiment: Experiment, models: FittedModels, data: Data, flows: Mapping[str, Flows], folder: Folder
-) -> Scores:
+    experiment: Experiment, models: FittedModels, data: Data, flows: Mapping[str, Flows], folder: Folder, scores: Scores
+) -> dict[str, Design]:
     forcing = data.for_fitting.forcing
     known = flows if len(forcing.days) == len(data.forcing.days) else None
     held_out = predict_all(cross_validated(models), data.basin, forcing, known)
-    chosen, scores = design_models(models, data, held_out), Scores()
+    chosen = design_models(models, data, held_out)
     ensembles: dict[str, tuple[str, Floats]] = {}
     for name, prediction in predictions(experiment.postprocessing, models, data, flows, held_out):
         scores.extend(write_intervals(name, prediction, flows[name], data, folder))
         own = zip(data.gauges, prediction.members.transpose(2, 0, 1), strict=True)
         ensembles |= {gauge: (name, members) for gauge, members in own if chosen.get(gauge) == name}
     write_series_tables(data, flows, folder)
-    scores.notes.extend(write_design(experiment, data, ensembles, folder))
-    return scores
+    designs, notes = write_design(experiment, data, ensembles, folder)
+    scores.notes.extend(notes)
+    return designs

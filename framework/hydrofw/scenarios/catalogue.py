@@ -4,44 +4,30 @@ import fnmatch
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from attrs import asdict, fields, frozen
+from attrs import asdict, fields
 
 from hydrofw.contracts.basin import Basin
 from hydrofw.contracts.digest import PLACEHOLDER, files_of
 from hydrofw.contracts.errors import InputError, Problems, suggest
 from hydrofw.contracts.period import DAYS_PER_YEAR
 from hydrofw.io import limits
+from hydrofw.io.climate_models import Place, Wanted, read_model_file, stated_names
 from hydrofw.io.columns import Source, TableFormat
-from hydrofw.manifest.projections import Projections
+from hydrofw.manifest.projections import MOST_SERIES, Projections
 from hydrofw.quality.units import POSSIBLE, unit_problems
 
-if TYPE_CHECKING:
-    from hydrofw.io.climate_models import Place, Wanted
-
 HISTORICAL = "historical"
-MOST_SERIES = 200
-"""Climate models times pathways."""
 OVERLAP_DAYS = 31
 """Files may disagree on this many days, since some models begin each file with the December before."""
 TEMPERATURES = (("tas",), ("tasmin", "tasmax"), ("tasmax",), ("tasmin",))
 """CMIP's names, from the best choice on."""
 
 
-@frozen(eq=False)
-class ModelWeather:
-    table: pd.DataFrame
-    """`precipitation` (mm/d) and `temperature` (°C) on the days that have both."""
-    notes: tuple[str, ...] = ()
-
-
 def find_series(projections: Projections) -> dict[tuple[str, str], list[list[Path]]]:
     """By pathway and climate model, the files of each stage: the historical ones, and then the pathway's."""
-    from hydrofw.io.climate_models import stated_names
-
     found: dict[tuple[str, str], list[Path]] = {}
     for pattern in [projections.files] if isinstance(projections.files, Path) else projections.files:
         for file in files_of(pattern):
@@ -94,7 +80,7 @@ def _fixed(pattern: str) -> str:
     return fnmatch.translate(pattern)[:-2]
 
 
-def place_of(projections: Projections, basin: Basin) -> "Place":
+def place_of(projections: Projections, basin: Basin) -> Place:
     if isinstance(projections.location, str):
         return projections.location
     if projections.location:
@@ -108,8 +94,11 @@ def place_of(projections: Projections, basin: Basin) -> "Place":
     return None if basin.longitude is None else np.array([[basin.longitude, basin.latitude, 1]])
 
 
-def read_series(projections: Projections, stages: Iterable[list[Path]], place: "Place") -> ModelWeather:
-    """Where stages overlap, the later one holds."""
+def read_series(projections: Projections, stages: Iterable[list[Path]], place: Place) -> tuple[pd.DataFrame, list[str]]:
+    """`precipitation` (mm/d) and `temperature` (°C) on the days that have both, and notes.
+
+    Where stages overlap, the later one holds.
+    """
     rain, warmth = projections.precipitation, projections.temperature
     precipitation = rain.variable if rain else "pr"
     choices = ((warmth.variable,),) if warmth else TEMPERATURES
@@ -136,7 +125,7 @@ def read_series(projections: Projections, stages: Iterable[list[Path]], place: "
     table = pd.concat(tables)
     table = table[~table.index.duplicated(keep="last")].sort_index()
     _refuse_implausible(table)
-    return ModelWeather(table, tuple(notes))
+    return table, notes
 
 
 def _lacking(quantity: str, name: str) -> str:
@@ -147,10 +136,8 @@ def _lacking(quantity: str, name: str) -> str:
 
 
 def _read_stage(
-    projections: Projections, files: Iterable[Path], wanted: "Wanted", place: "Place"
+    projections: Projections, files: Iterable[Path], wanted: Wanted, place: Place
 ) -> "Mapping[str, pd.Series[float]]":
-    from hydrofw.io.climate_models import read_model_file
-
     declared = asdict(projections, recurse=False)
     options = {each.name: declared[each.name] for each in fields(TableFormat)}
     read = {file: read_model_file(Source(file=file, **options), wanted, place) for file in files}

@@ -18,12 +18,11 @@ from hydrofw.inputs.loading import Data, load_weather
 from hydrofw.inputs.resampling import whole_years, with_years_repeated
 from hydrofw.io import limits
 from hydrofw.manifest.experiment import Experiment
-from hydrofw.manifest.projections import Projections
+from hydrofw.manifest.projections import MOST_SERIES, Projections
 from hydrofw.manifest.studies import Scenario
 from hydrofw.quality.catchment import STANDARD_LAPSE
 from hydrofw.quality.units import refuse_implausible
 from hydrofw.scenarios.bridging import bridged, refuse_many_gaps
-from hydrofw.scenarios.catalogue import MOST_SERIES, ModelWeather, find_series, place_of, read_series
 from hydrofw.scenarios.disaggregation import at_sources, basin_mean, mean_height
 from hydrofw.scenarios.quantile_mapping import consecutive, corrected
 
@@ -88,8 +87,13 @@ def _scenario(name: str, scenario: Scenario, data: Data) -> Climate:
     span = data.periods.span
     if scenario.forcing:
         climate = _other_weather(name, scenario, data)
-    elif scenario.years:
-        cycle, end = whole_years(len(span)), _years_on(span.end + DAY, scenario.years) - DAY
+    elif scenario.years or scenario.by:
+        cycle = whole_years(len(span))
+        end = (
+            _end_around(scenario.by, cycle, data)
+            if scenario.by
+            else _years_on(span.end + DAY, scenario.years or 0) - DAY
+        )
         period, repeated = Period(span.end + DAY, end), last_years(span, cycle)
         # A whole cycle of the weather against itself, so that wet and dry years cancel.
         compared = last_years(period, cycle)
@@ -108,17 +112,32 @@ def _scenario(name: str, scenario: Scenario, data: Data) -> Climate:
     return evolve(climate, weather=partial(_with_changes, climate, scenario))
 
 
+def _end_around(year: int, count: int, data: Data) -> date:
+    """The last day of `count` calendar years around that one."""
+    span = data.periods.span
+    if year < (earliest := span.end.year + 1 + count // 2):
+        raise InputError(
+            f"by: found {year}, but the {count} years around it must follow the run, which ends on {span.end}; give "
+            f"{earliest} or later, or remove by to change the run's own years"
+        )
+    end = date(year + (count - 1) // 2, 12, 31)
+    _refuse_unusable(data.forcing, Period(span.start, end))
+    return end
+
+
 def _with_changes(climate: Climate, scenario: Scenario) -> Forcing:
     forcing, period = climate.weather(), climate.period
     strength, month = np.ones(len(forcing.days)), month_of_year(forcing.days) - 1
-    if scenario.years or scenario.forcing:
-        days_to_full_size = len(period) if scenario.years and scenario.ramp else 1
-        strength = np.clip(((forcing.days - period.days[0]).astype(int) + 1) / days_to_full_size, 0, 1)
+    elapsed = np.maximum((forcing.days - period.days[0]).astype(int) + 1, 0)
+    if scenario.by:
+        strength = elapsed / elapsed[climate.compared[0].holds(forcing.days)].mean()
+    elif scenario.years or scenario.forcing:
+        strength = np.minimum(elapsed / (len(period) if scenario.years and scenario.ramp else 1), 1)
     warming, wetting = (
         np.broadcast_to(each, 12)[month] * strength
         for each in (scenario.temperature_change, scenario.precipitation_change)
     )
-    return changed(forcing, warming, 1 + wetting / 100)
+    return changed(forcing, warming, np.maximum(1 + wetting / 100, 0))
 
 
 def _other_weather(name: str, scenario: Scenario, data: Data) -> Climate:
@@ -133,7 +152,7 @@ def _other_weather(name: str, scenario: Scenario, data: Data) -> Climate:
     compared = last_years(wanted or after)
     period = wanted or Period(min(max(span.end + DAY, other.period.start), compared.start), compared.end)
     as_given = other if scenario.corrected and same_sources(own, other) else None
-    return _modelled(name, "", ModelWeather(weather), scenario.corrected, period, (compared,), data, as_given)
+    return _modelled(name, "", weather, scenario.corrected, period, (compared,), data, as_given)
 
 
 def _load_other(scenario: Scenario, data: Data) -> Forcing:
@@ -153,22 +172,24 @@ def _load_other(scenario: Scenario, data: Data) -> Forcing:
 
 
 def _projections(projections: Projections, taken: Iterable[str], data: Data, screen: Screen) -> list[Climate]:
+    from hydrofw.scenarios.catalogue import find_series, place_of, read_series  # it imports xarray
+
     files, place, problems = find_series(projections), place_of(projections, data.basin), Problems()
     if clash := sorted({pathway for pathway, _ in files} & {"reference", *taken}):
         raise InputError(f"the pathway {clash[0]!r} has the name of a scenario; rename one")
-    read, own = {}, data.forcing.period
+    read, notes, own = {}, {}, data.forcing.period
     with screen.task("reading the climate models") as progress:
         for done, ((pathway, model), stages) in enumerate(files.items()):
             progress(done, len(files), f"{model}, {pathway}")
             with problems.gather(f"{model}, {pathway}"):
-                weather = read_series(projections, stages, place)
-                refuse_many_gaps(weather.table)
+                weather, notes[pathway, model] = read_series(projections, stages, place)
+                refuse_many_gaps(weather)
                 if projections.elevation_m is not None:
                     drop = projections.elevation_m - mean_height(data.basin, data.forcing)
-                    weather.table["temperature"] += STANDARD_LAPSE * drop
+                    weather["temperature"] += STANDARD_LAPSE * drop
                 read[pathway, model] = weather
     problems.raise_any()
-    compared = projections.periods or _default_periods([each.table for each in read.values()], data.periods.span)
+    compared = projections.periods or _default_periods(list(read.values()), data.periods.span)
     compared = tuple(sorted(compared, key=lambda each: (each.end, each.start)))
     period = Period(min(own.end + DAY, *(each.start for each in compared)), compared[-1].end)
     if period.start < own.start:
@@ -179,7 +200,8 @@ def _projections(projections: Projections, taken: Iterable[str], data: Data, scr
             progress(done, len(files), f"{model}, {pathway}")
             with problems.gather(f"{model}, {pathway}"):
                 weather = read.pop((pathway, model))
-                climates.append(_modelled(pathway, model, weather, projections.corrected, period, compared, data))
+                climate = _modelled(pathway, model, weather, projections.corrected, period, compared, data)
+                climates.append(evolve(climate, notes=(*notes[pathway, model], *climate.notes)))
     problems.raise_any()
     return climates
 
@@ -209,7 +231,7 @@ def _default_periods(tables: list[pd.DataFrame], span: Period) -> tuple[Period, 
 def _modelled(
     name: str,
     climate_model: str,
-    weather: ModelWeather,
+    table: pd.DataFrame,
     already_corrected: bool,
     period: Period,
     compared: tuple[Period, ...],
@@ -217,7 +239,7 @@ def _modelled(
     as_given: Forcing | None = None,
 ) -> Climate:
     """From a model's basin means. `as_given` is the same weather at the run's own sources, if it needs no change."""
-    own, table, notes = basin_mean(data.basin, data.forcing), weather.table, list(weather.notes)
+    own, notes = basin_mean(data.basin, data.forcing), []
     have, span = _span_of(table.index), data.periods.span
     for each in compared:
         if len(table.loc[str(each.start) : str(each.end)]) < COVERED * len(each) or have.end < each.end:

@@ -1,6 +1,6 @@
 """A process model's posterior under each climate. Learned models know only the climate that they saw."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 from attrs import frozen
@@ -12,7 +12,6 @@ from hydrofw.contracts.forcing import Forcing
 from hydrofw.contracts.learning import Inputs
 from hydrofw.contracts.protocols import BatchSimulator
 from hydrofw.fitting.fitted import Calibrated
-from hydrofw.scenarios.climates import Climate
 
 ICE = {"glacier_area": ("glacier_km2", 1e6), "glacier_volume": ("glacier_km3", 1e9)}
 
@@ -46,15 +45,6 @@ def lean_outcome(model: Calibrated, basin: Basin, forcing: Forcing) -> Outcome:
     values = np.array([[each[name] for name in simulator.space.names] for each in sets])
     found = simulator.outputs(values, forcing, ("discharge", *(ICE if basin.glacier.any() else ())))
     return Outcome(forcing, found["discharge"], {}, _ice(found))
-
-
-def climate_outcomes(
-    model: Calibrated, basin: Basin, climates: Iterable[Climate], run: Outcome
-) -> Iterator[tuple[Climate, Outcome, Outcome]]:
-    """Each climate with its outcome and that of its like reference, one at a time. `run` has the run's own weather."""
-    for climate in climates:
-        simulate, like = lean_outcome if climate.climate_model else whole_outcome, climate.reference_weather
-        yield climate, simulate(model, basin, climate.weather()), simulate(model, basin, like()) if like else run
 
 
 def _one(arrays: Mapping[str, Floats]) -> dict[str, Floats]:
