@@ -19,7 +19,7 @@ import pandas as pd
 from attrs import asdict, evolve, frozen
 
 import regions
-from hydrofw import LEVELS, Flows, InputError, Members, gaugings_worth
+from hydrofw import LEVELS, NORMAL, Flows, InputError, Members, gaugings_worth
 from hydrofw.contracts.screen import SILENT
 from hydrofw.evaluation.intervals import HIGH, LOW, crps
 from hydrofw.fitting.fitted import calibrated_parameters, cross_validated, predict_all
@@ -30,7 +30,7 @@ from hydrofw.manifest.reading import read_manifest
 from hydrofw.store.folder import open_folder
 from hydrofw_hybrid import recommended
 from hydrofw_postprocessing import prior
-from hydrofw_postprocessing.intervals import NORMAL, scale_weights
+from hydrofw_postprocessing.intervals import scale_weights
 from hydrofw_postprocessing.members import FURTHEST_SCORE, SEASON_DAYS
 from hydrofw_postprocessing.simulations import GaugeErrors
 

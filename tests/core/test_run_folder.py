@@ -231,7 +231,13 @@ def test_a_what_if_joins_the_manifests_files_and_is_never_the_latest(project, ta
     assert (project.out / "operations/latest.html").read_bytes() == real.page.read_bytes()
     project.save(slice(None, LAST))
     real = hydrofw.forecast(project.out)
-    assert sorted(contents(real.page.parent)) == ["bulletin.html", "forecast.csv", "members.csv", "week.csv"]
+    assert sorted(contents(real.page.parent)) == [
+        "bulletin.html",
+        "forecast.csv",
+        "inputs.csv",
+        "members.csv",
+        "week.csv",
+    ]
 
 
 def test_weather_files_follow_on_from_each_other_only_if_kept(project, tank, cli):

@@ -19,11 +19,13 @@ from hydrofw.evaluation.climatology import other_years
 from hydrofw.fitting.evidence import other_evidence
 from hydrofw.fitting.fitted import FittedModels, calibrated_parameters, cross_validated, predict_all
 from hydrofw.forecasting.raw import History, raw_forecasts
+from hydrofw.forecasting.readings import background_check
 from hydrofw.forecasting.weather import WeatherAhead, as_forecast, as_observed, earlier_years, weather_errors
 from hydrofw.forecasting.weather_errors import WeatherError, WeatherErrors
 from hydrofw.inputs.loading import Data
 from hydrofw.manifest.forecast import Forecast
 from hydrofw.manifest.reading import Manifest
+from hydrofw.quality.findings import left_out
 from hydrofw.store.folder import Folder
 
 FEWEST_ARCHIVED = 180
@@ -82,7 +84,11 @@ class ForecastChain:
         return np.isin(days, self.archive.issues if self.archive and mode == "file" else days)
 
     def history(self, forcing: Forcing, observed: Floats, flows: Mapping[str, Flows]) -> History:
-        return History(self.data.basin, forcing, observed if self.settings.update else observed * np.nan, flows)
+        used = observed.copy() if self.settings.update else observed * np.nan
+        findings = tuple(background_check(self.data, forcing.days, used, flows, self.manifest.experiment.quality))
+        for each in findings:
+            used[left_out([each], forcing.days), self.data.gauges.index(each.at)] = np.nan
+        return History(self.data.basin, forcing, used, flows, findings)
 
     def issue(
         self,
@@ -104,7 +110,7 @@ class ForecastChain:
     def fit(self, mode: str) -> Fits:
         if (mode := self.learned_from(mode)) not in self.fits:
             name, issues = f"forecasts/postprocessing-{mode}.json", self._past_issues(mode)
-            weather = self._ahead(mode, self.data.forcing)(self.data.forcing.days[issues]) if mode == "file" else ()
+            weather = self.ahead(mode, self.data.forcing)(self.data.forcing.days[issues]) if mode == "file" else ()
             fits = {name: fitted.fingerprint for name, fitted in self.models.items()}
             fingerprint = digest(fits, fit_settings(self.manifest), weather, self.manifest.code("postprocessing"))
             if not (stored := self.folder.recall(name, fingerprint)):
@@ -130,7 +136,7 @@ class ForecastChain:
         self, mode: str, history: History, issues: Ints, models: FittedModels, progress: Progress
     ) -> dict[str, RawOutput]:
         settings, days = self.settings, history.forcing.days
-        forecasts = raw_forecasts(models, history, issues, self._ahead(mode, history.forcing), settings, mode, progress)
+        forecasts = raw_forecasts(models, history, issues, self.ahead(mode, history.forcing), settings, mode, progress)
         valid = days[issues, None] + np.arange(1, settings.horizon + 1)
         # The pull toward it that was learned without weather would be too strong for a forecast with weather.
         faded = mode == "file" and settings.correct_weather and self.learned_from(mode) == mode
@@ -145,7 +151,7 @@ class ForecastChain:
         issues = np.flatnonzero(usable[: -self.settings.horizon] & self.data.gauged.any())
         return issues if len(issues) else np.zeros(1, dtype=int)
 
-    def _ahead(self, mode: str, forcing: Forcing) -> WeatherAhead:
+    def ahead(self, mode: str, forcing: Forcing) -> WeatherAhead:
         if mode == "observed":
             return as_observed(forcing, self.settings.horizon)
         if mode == "file" and self.archive:

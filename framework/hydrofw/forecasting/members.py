@@ -1,17 +1,14 @@
 """Equally likely series of the days ahead, error included, for what no single day's interval can say."""
 
-from statistics import NormalDist
-
 import numpy as np
 
 from hydrofw.contracts.arrays import Floats
-from hydrofw.contracts.postprocessing import LEVELS
+from hydrofw.contracts.postprocessing import LEVELS, NORMAL
 
 MEMBERS = 200
 ERROR_MEMORY = 0.85
 """The correlation of the added error from one lead to the next. Chosen on 23 training basins, so that the 90 % interval
 of a week's volume covers as often as that of a day's flow."""
-NORMAL = np.array([NormalDist().inv_cdf(level) for level in LEVELS])
 
 
 def with_errors(members: Floats, quantiles: Floats) -> Floats:

@@ -14,6 +14,7 @@ from hydrofw.fitting.fitted import Calibrated, FittedModels, map_flows
 from hydrofw.fitting.regulated import follows_records
 from hydrofw.forecasting.weather import WeatherAhead
 from hydrofw.manifest.forecast import Forecast
+from hydrofw.quality.findings import Finding
 
 VALUES_AT_ONCE = 10_000_000
 """Of weather and flow ahead, which bounds the memory."""
@@ -29,6 +30,8 @@ class History:
     """[day, gauge] m³/s."""
     flows: Mapping[str, Flows]
     """Each model's simulation."""
+    held_back: tuple[Finding, ...] = ()
+    """The readings that the background check has taken out of `observed`."""
 
 
 def raw_forecasts(

@@ -13,11 +13,10 @@ import pandas as pd
 from hydrofw.contracts.arrays import Floats, Ints
 from hydrofw.contracts.learning import Inputs, Outlook
 from hydrofw.contracts.period import SECONDS_PER_DAY, Period
-from hydrofw.contracts.postprocessing import LEVELS, ensemble_quantiles
+from hydrofw.contracts.postprocessing import LEVELS, NORMAL, ensemble_quantiles
 from hydrofw.evaluation.intervals import HIGH, LOW, crps
 from hydrofw.fitting.fitted import Calibrated, FittedModels
 from hydrofw.forecasting.chain import ForecastChain
-from hydrofw.forecasting.members import NORMAL
 from hydrofw.forecasting.raw import History
 from hydrofw.forecasting.weather import earlier_years
 from hydrofw.inputs.loading import Data
@@ -38,6 +37,8 @@ NO_OUTLOOK = (
 
 def coming_season(months: tuple[int, ...], issue: date) -> Period | None:
     """What is left of the season after the issue day, unless it starts over six months later or ends over a year."""
+    if not months:
+        return None
     tomorrow, (first, last) = pd.Period(issue + timedelta(1), "M"), months
     end = tomorrow + (last - tomorrow.month) % 12
     start = max(end - (last - first) % 12, tomorrow)
@@ -51,6 +52,7 @@ def outlooks(chain: ForecastChain, history: History, issues: Ints, models: Fitte
     past = data.forcing.rows(slice(data.within("calibration", "validation").argmax(), None))
     years = min(whole_years(len(past.days) - HORIZON), MOST_YEARS)
     process = {name: each.model for name, each in models.items() if isinstance(each.model, Calibrated)}
+    issues = issues[[bool(coming_season(chain.settings.season, day)) for day in days[issues].tolist()]]
     if years < FEWEST_YEARS or not process or not len(issues):
         return pd.DataFrame()
     weather, rows = earlier_years(past, HORIZON, years), list[dict[str, Any]]()

@@ -63,6 +63,7 @@ def as_forecast(
     Temperature moves to its height at the standard lapse rate, and precipitation keeps the sources' usual proportions.
     Variables that are not forecast take the season's mean, evaporation being adjusted to the forecast temperature.
     With their `errors`, the members are corrected, and repeated until there are as many as `traces`.
+    A day without a forecast takes the last one before it, and the season's mean where that ends.
     """
     members, _, horizon, _ = forecasts.variables["temperature"].values.shape
     count = members * math.ceil(traces / members)
@@ -75,10 +76,10 @@ def as_forecast(
     rise = past["temperature"].elevation - given["temperature"].elevation @ weights["temperature"]
 
     def ahead(days: Days) -> Traces:
-        at = np.searchsorted(forecasts.issues, days)
+        at = np.searchsorted(forecasts.issues, days, side="right") - 1
         forecast = {name: each.values[:, at] @ weights[name] for name, each in given.items()}
         forecast["temperature"] -= STANDARD_LAPSE * rise
-        earlier = seasonal(days)
+        earlier = seasonal(forecasts.issues[at])
         if errors:
             corrected = {
                 name: each.members(name, forecast[name], earlier[name], count) for name, each in errors.items()
@@ -87,7 +88,10 @@ def as_forecast(
         ones = np.ones_like(forecast["temperature"][..., :1])
         usual = {name: each.mean(axis=0) * ones for name, each in earlier.items()}
         before, after = (each["temperature"].mean(axis=-1, keepdims=True) for each in (usual, forecast))
-        return usual | {"pet": warmed_pet(past, usual["pet"], before, after - before)} | forecast
+        traces = usual | {"pet": warmed_pet(past, usual["pet"], before, after - before)} | forecast
+        leads = (days - forecasts.issues[at]).astype(int)[:, None] + np.arange(horizon)
+        taken = slice(None), np.arange(len(days))[:, None], leads % horizon
+        return {name: np.where(leads[..., None] < horizon, each[taken], usual[name]) for name, each in traces.items()}
 
     return ahead
 

@@ -38,7 +38,7 @@ def newest(experiment: Experiment, usual: Experiment | None, data: Data, folder:
     if keep and len(forcing.days) >= len(known[0].days):
         with folder.file(HISTORY) as path:
             save_inputs(*remembered, path, run=_fingerprint(data), gauges=data.gauges)
-    return sound
+    return evolve(sound, forcing=evolve(sound.forcing, notes=forcing.notes))
 
 
 def _as_fitted(flows: Floats, data: Data) -> Floats:
@@ -90,7 +90,7 @@ def _joined(experiment: Experiment, data: Data, known: Series) -> tuple[Series, 
     reporting = np.isfinite(flows).any(axis=0)
     earlier = np.vstack([observed, np.full(flows.shape, np.nan)])[: len(flows)]
     flows = np.where(~np.maximum.accumulate(np.isfinite(flows)) & reporting, earlier, flows)
-    return (joined, np.where(reporting, flows, earlier)), flows
+    return (evolve(joined, notes=files.notes), np.where(reporting, flows, earlier)), flows
 
 
 def _fingerprint(data: Data) -> str:

@@ -4,123 +4,152 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.dates import num2date
 
-from hydrofw.contracts.arrays import Floats
 from hydrofw.contracts.protocols import RECOMMENDED
-from hydrofw.report.figures import DISCHARGE, chart, date_axis, new_axes
+from hydrofw.report.figures import DISCHARGE, GREY, chart, new_axes
 from hydrofw.report.layout import Block, Bullets, Callout, Cell, Chart, Section, Table, figure, number, render_page
-from hydrofw.report.outlook import HEADER, VOLUME, season_table
 from hydrofw.report.series import PALETTE
 
-FANS = {"q05": ("q95", "90 % band", 0.18), "q25": ("q75", "50 % band", 0.35)}
+FANS = (("q05", "q95", "90 % band", 0.18), ("q25", "q75", "50 % band", 0.35))
 WATCH_FROM, WARN_FROM = 0.1, 0.5
+"""The odds of passing a threshold at which the headline turns amber, and red."""
+SHOWN_DAYS = 14
+DAY = "%a\N{NO-BREAK SPACE}%d\N{NO-BREAK SPACE}%b"
+BAND = ("5\N{NO-BREAK SPACE}%", "95\N{NO-BREAK SPACE}%")
+VOLUME = ("volume_hm3", "q05", "q95")
+Tables = Mapping[str, pd.DataFrame]
+"""The day's files, by name."""
 
 
 def bulletin_page(
-    title: str,
-    table: pd.DataFrame,
-    lately: pd.DataFrame,
-    thresholds: Mapping[str, Sequence[float]],
-    notes: Sequence[str],
-    findings: Sequence[str],
-    tables: Mapping[str, pd.DataFrame],
+    title: str, tables: Tables, thresholds: Mapping[str, Sequence[float]], warnings: Sequence[str], basis: Sequence[str]
 ) -> str:
-    """From the rows of forecast.csv, the last days' observed flow at each gauge, and the quality control's findings.
-
-    `tables` are the day's other files, by name.
-    """
-    quality = (
-        Section("Data quality", [Callout("Check these recent values.", findings, "doubtful")]) if findings else None
+    table = tables["forecast"]
+    sections = [Section("Check first", [Callout("Today's data", warnings, "doubtful")]) if warnings else None]
+    for gauge in table["gauge"].unique():
+        own = {name: each[each["gauge"] == gauge] for name, each in tables.items() if "gauge" in each}
+        sections.append(Section(gauge, gauge_blocks(own, sorted(thresholds.get(gauge, ())))))
+    for name, rows in tables["energy"].groupby("name", sort=False) if "energy" in tables else ():
+        caption = "At the forecast flow, and at the ends of its band."
+        body = table_rows(rows["valid_date"].dt.strftime(DAY), rows, ("energy_mwh", "q05", "q95"))
+        sections.append(Section(f"Energy at {name}", [Table(["Day", "Energy (MWh)", *BAND], body, "", caption)]))
+    subtitle = (
+        f"Forecast of daily mean flow, from what was known at the end of {table['issue_date'].iloc[0]:%a %Y-%m-%d}"
     )
-    sections = [
-        Section(str(gauge), outlook(rows, lately[str(gauge)], thresholds.get(str(gauge), ()), tables))
-        for gauge, rows in table[table["best"]].groupby("gauge", sort=False)
-    ]
-    if (energy := tables.get("energy")) is not None:
-        sections += [
-            Section(f"Energy at {name}", [energy_table(rows)]) for name, rows in energy.groupby("name", sort=False)
-        ]
-    subtitle = f"River forecast from what was known at the end of {table['issue_date'].iloc[0]:%Y-%m-%d}"
-    return render_page(title, subtitle, [quality, *sections, Section("What it rests on", [Bullets(notes)])])
+    return render_page(title, subtitle, [*sections, Section("What it rests on", [Bullets(basis)])])
 
 
-def outlook(
-    rows: pd.DataFrame, lately: "pd.Series[float]", thresholds: Sequence[float], tables: Mapping[str, pd.DataFrame]
-) -> list[Block]:
-    odds = {threshold: rows[f"odds_over_{threshold:g}"].to_numpy() for threshold in sorted(thresholds)}
-    days = [f"{day:%a %d %b}" for day in rows["valid_date"]]
-    body = [
-        [
-            day,
-            *(number(rows[name].iloc[at]) for name in ("discharge", "q05", "q95")),
-            *(Cell(percent(each[at]), numeric=True) for each in odds.values()),
-        ]
-        for at, day in enumerate(days)
-    ]
-    header = ["Day", "Flow (m³/s)", "5 %", "95 %", *(f"Odds over {threshold:g}" for threshold in odds)]
-    reason = "" if (model := rows["model"].iloc[0]) == RECOMMENDED else ", whose past forecasts erred least"
-    caption = f"From {model}{reason}; forecast.csv has every model."
-    own = {name: each[each["gauge"] == lately.name] for name, each in tables.items() if name in ("week", "season")}
-    week = own["week"][own["week"]["model"] == model]
+def gauge_blocks(tables: Tables, thresholds: Sequence[float]) -> list[Block]:
+    rows = tables["forecast"][tables["forecast"]["best"]]
+    model, issue = rows["model"].iloc[0], rows["issue_date"].iloc[0]
+    week, inputs = tables["week"][tables["week"]["model"] == model], tables["inputs"].set_index("date")
+    shown, odds = inputs.loc[issue - pd.Timedelta(days=SHOWN_DAYS) :], [f"Odds over {each:g}" for each in thresholds]
+    reason = "" if model == RECOMMENDED else ", whose past forecasts erred least"
     blocks: list[Block] = [
-        headline(rows, days, odds, week),
-        fan(rows, lately, thresholds),
-        Table(header, body, "", caption),
+        headline(rows, week, inputs["discharge"].dropna(), thresholds),
+        fan(rows, shown.loc[:issue], thresholds),
+        weather_chart(shown, issue),
+        Table(
+            ["Day", "Flow (m³/s)", *BAND, *odds],
+            table_rows(
+                rows["valid_date"].dt.strftime("%a\N{NO-BREAK SPACE}%d"), rows, ("discharge", "q05", "q95"), thresholds
+            ),
+            caption=f"From {model}{reason}; forecast.csv has every model. Nine flows in ten should lie from 5 to 95 %.",
+        ),
+        Table(
+            ["Days ahead", "Volume (hm³)", *BAND, *(f"{each} on any day" for each in odds)],
+            table_rows(week["days"].astype(str), week, VOLUME, thresholds),
+            "In all",
+            "1 hm³ is a million m³.",
+        ),
     ]
-    return [*blocks, week_table(week, list(odds)), *([season_table(own["season"])] if "season" in own else [])]
+    if len(season := tables.get("season", pd.DataFrame())):
+        title = f"Seasonal outlook, {season['start'].iloc[0]:%d %b} to {season['end'].iloc[0]:%d %b %Y}"
+        caption = "From today's snow, ice and groundwater, under the weather of past years."
+        blocks.append(
+            Table(["Model", "Volume (hm³)", *BAND], table_rows(season["model"], season, VOLUME), title, caption)
+        )
+    return blocks
 
 
-def week_table(week: pd.DataFrame, thresholds: Sequence[float]) -> Table:
-    body = [
-        [
-            f"The next {row['days']} day(s)",
-            *(number(row[name]) for name in VOLUME),
-            *(Cell(percent(row[f"odds_over_{threshold:g}"]), numeric=True) for threshold in thresholds),
-        ]
-        for row in week.to_dict("records")
+def table_rows(
+    labels: "pd.Series[str]", rows: pd.DataFrame, columns: Sequence[str], thresholds: Sequence[float] = ()
+) -> list[list[object]]:
+    return [
+        [label, *(number(row[name]) for name in columns), *(odds_cell(row[f"odds_over_{t:g}"]) for t in thresholds)]
+        for label, row in zip(labels, rows.to_dict("records"), strict=True)
     ]
-    return Table(["", *HEADER, *(f"Odds over {threshold:g} on any day" for threshold in thresholds)], body, "In all")
 
 
-def energy_table(rows: pd.DataFrame) -> Table:
-    days = zip(rows["valid_date"], rows[["energy_mwh", "q05", "q95"]].to_numpy(), strict=True)
-    body = [[f"{day:%a %d %b}", *map(number, values)] for day, values in days]
-    return Table(["Day", "Energy (MWh)", "5 %", "95 %"], body, "", "At the forecast flow, and at the ends of its band.")
+def odds_cell(odds: float) -> Cell:
+    text = "–" if np.isnan(odds) else "< 1 %" if odds < 0.01 else "> 99 %" if odds > 0.99 else f"{100 * odds:.0f} %"
+    return Cell(text, numeric=True, strong=odds >= WARN_FROM, flagged=odds >= WATCH_FROM)
 
 
-def percent(odds: float) -> str:
-    return "–" if np.isnan(odds) else "< 1 %" if odds < 0.01 else "> 99 %" if odds > 0.99 else f"{100 * odds:.0f} %"
-
-
-def headline(rows: pd.DataFrame, days: Sequence[str], odds: Mapping[float, Floats], week: pd.DataFrame) -> Callout:
-    peak = int(rows["discharge"].argmax())
-    text = f"The highest flow forecast is {figure(rows['discharge'].iloc[peak])} m³/s, on {days[peak]}"
-    any_day = {threshold: max(each.max(), week[f"odds_over_{threshold:g}"].max()) for threshold, each in odds.items()}
-    highest = {threshold: chance for threshold, chance in any_day.items() if chance >= WATCH_FROM}
-    details = [
-        f"The odds of passing {threshold:g} m³/s by {days[-1]} are {percent(chance)}, and are highest on "
-        f"{days[int(odds[threshold].argmax())]}."
-        for threshold, chance in highest.items()
-    ]
+def headline(
+    rows: pd.DataFrame, week: pd.DataFrame, readings: "pd.Series[float]", thresholds: Sequence[float]
+) -> Callout:
+    days, peak, details, worst = rows["valid_date"].dt.strftime(DAY), rows["discharge"].idxmax(), [], 0.0
+    for threshold in thresholds:
+        odds = rows[column := f"odds_over_{threshold:g}"]
+        if (chance := max(odds.max(), week[column].max())) >= WATCH_FROM:
+            worst = max(worst, chance)
+            details.append(
+                f"The odds of a day over {threshold:g} m³/s by {days.iloc[-1]} are {odds_cell(chance).text}; "
+                f"the likeliest is {days[odds.idxmax()]}."
+            )
+    if len(readings):
+        details.append(f"The last reading used is {figure(readings.iloc[-1])} m³/s, on {readings.index[-1]:{DAY}}.")
+    calm = "good" if thresholds and rows["q95"].notna().all() else "plain"
+    tone = "bad" if worst >= WARN_FROM else "doubtful" if worst else calm
     return Callout(
-        text, details, "good" if not highest else "bad" if max(highest.values()) >= WARN_FROM else "doubtful"
+        f"The highest flow forecast is {figure(rows['discharge'][peak])} m³/s, on {days[peak]}", details, tone
     )
 
 
-def fan(rows: pd.DataFrame, lately: "pd.Series[float]", thresholds: Sequence[float]) -> Chart:
-    axes = new_axes(DISCHARGE, span="wide", height=2.8)
-    days, now = np.append(lately.index.to_numpy()[-1], rows["valid_date"].to_numpy()), lately.iloc[-1]
-    if rows["q95"].notna().any():
-        for low, (high, label, alpha) in FANS.items():
-            edges = np.append(now, rows[low]), np.append(now, rows[high])
-            axes.fill_between(days, *edges, color=PALETTE[0], alpha=alpha, lw=0, label=label)
+def fan(rows: pd.DataFrame, past: pd.DataFrame, thresholds: Sequence[float]) -> Chart:
+    axes, now = new_axes(DISCHARGE), past["discharge"].iloc[-1]
+    days = np.append(past.index.to_numpy()[-1], rows["valid_date"].to_numpy())
+    for low, high, label, alpha in FANS if rows["q95"].notna().any() else ():
+        edges = np.append(now, rows[low]), np.append(now, rows[high])
+        axes.fill_between(days, *edges, color=PALETTE[0], alpha=alpha, lw=0, label=label)
     axes.plot(days, np.append(now, rows["discharge"]), color=PALETTE[0], lw=2, marker=".", label="forecast")
-    if lately.notna().any():
-        axes.plot(lately.index.to_numpy(), lately, color="#1c2530", marker=".", label="observed")
-    axes.margins(x=0.01)
+    axes.plot(past["simulated"], color=GREY, lw=1, ls="--", label="simulated, without the gauge")
+    if past["discharge"].notna().any():
+        axes.plot(past["discharge"], color="#1c2530", marker=".", label="observed")
     axes.set_ylim(bottom=0)
     for threshold in (each for each in thresholds if each < 2 * axes.get_ylim()[1]):
         axes.axhline(threshold, color=PALETTE[1], lw=1, ls=":", label="threshold")
-        axes.set_ylim(top=max(axes.get_ylim()[1], 1.05 * threshold))
-    date_axis(axes)
-    return chart(axes, "")
+        axes.text(
+            0.01,
+            threshold,
+            f"{threshold:g}",
+            color=PALETTE[1],
+            size=9,
+            va="bottom",
+            transform=axes.get_yaxis_transform(),
+        )
+        axes.set_ylim(top=max(axes.get_ylim()[1], 1.1 * threshold))
+    return dated(axes, past.index[-1], "Flow")
+
+
+def weather_chart(inputs: pd.DataFrame, issue: pd.Timestamp) -> Chart:
+    axes = new_axes("Precipitation (mm)")
+    axes.set_position(axes.get_position().shrunk(0.92, 1))
+    axes.bar(inputs.index, inputs["precipitation"], color=PALETTE[0], alpha=0.5)[0].set_label("precipitation")
+    axes.set_ylim(0, max(10, axes.get_ylim()[1]))
+    air = axes.twinx()
+    air.plot(inputs["temperature"], color=PALETTE[1], label="temperature (°C, right)")
+    air.spines[:].set_visible(False)
+    air.tick_params(labelsize=9, colors=PALETTE[1], right=False)
+    return dated(axes, issue, "Weather above the gauge", "After the issue day, the mean of the members.")
+
+
+def dated(axes: Axes, issue: pd.Timestamp, title: str, caption: str = "") -> Chart:
+    axes.axvline(issue, color=GREY, lw=0.8)  # type: ignore[arg-type]
+    axes.margins(x=0.02)
+    weeks = pd.date_range(issue - pd.Timedelta(days=SHOWN_DAYS), num2date(axes.get_xlim()[1]).date(), freq="7D")
+    axes.set_xticks(weeks, weeks.strftime("%d %b"))
+    return chart(axes, title, caption)

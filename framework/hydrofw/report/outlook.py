@@ -1,4 +1,4 @@
-"""Volumes: of the week and the season in a bulletin, and the seasonal outlook's hindcast in the report."""
+"""The seasonal outlook's hindcast."""
 
 import pandas as pd
 
@@ -6,17 +6,6 @@ from hydrofw.report.figures import chart, new_axes
 from hydrofw.report.layout import Block, Chart, Section, Table, number, section
 from hydrofw.report.series import by_gauge, colours, line, model_cell
 from hydrofw.store.run import Run
-
-VOLUME = ("volume_hm3", "q05", "q95")
-HEADER = ("Volume (hm³)", "5 %", "95 %")
-
-
-def season_table(rows: pd.DataFrame) -> Table:
-    """From one gauge's rows of season.csv."""
-    body = [[row["model"], *(number(row[name]) for name in VOLUME)] for row in rows.to_dict("records")]
-    title = f"Seasonal outlook, {rows['start'].iloc[0]} to {rows['end'].iloc[0]}"
-    caption = "From today's snow, ice and groundwater, under the weather of past years. 1 hm³ is a million m³."
-    return Table(["Model", *HEADER], body, title, caption)
 
 
 def seasons(run: Run) -> Section | None:

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-from attrs import asdict, frozen
+from attrs import frozen
 
 from hydrofw import Floats, PostProcessor, Prediction, RawOutput, hookimpl
+from hydrofw_postprocessing.stored import as_stored, restored
 
 
 @frozen
@@ -14,11 +14,11 @@ class Regression:
     """Corrects forecasts by the gauge's recent errors, and takes intervals from past errors here and across basins."""
 
     def fit(self, raw: RawOutput, observed: Floats, parameters: int) -> Mapping[str, Any]:
-        fitted = _errors_of(raw).of(raw, observed, parameters)
-        return asdict(fitted, value_serializer=lambda _, __, v: v.tolist() if isinstance(v, np.ndarray) else v)
+        return as_stored(_errors_of(raw).of(raw, observed, parameters))
 
     def apply(self, fitted: Mapping[str, Any], raw: RawOutput) -> Prediction:
-        return _errors_of(raw)(**fitted).apply(raw)
+        errors: SimulationErrors | ForecastErrors = restored(_errors_of(raw), fitted)
+        return errors.apply(raw)
 
 
 if TYPE_CHECKING:

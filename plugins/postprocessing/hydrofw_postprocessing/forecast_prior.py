@@ -8,7 +8,8 @@ import numpy as np
 from attrs import field, frozen
 
 from hydrofw import Floats
-from hydrofw_postprocessing.intervals import ErrorModel, error_model
+from hydrofw_postprocessing.intervals import ErrorModel
+from hydrofw_postprocessing.stored import restored
 
 FILE = Path(__file__).with_name("forecast_prior.json")
 
@@ -19,8 +20,8 @@ class LeadPrior:
 
     coefficients: Floats = field(converter=np.asarray)
     """Of the `update_predictors` that come from the gauge itself."""
-    updated: ErrorModel = field(converter=error_model)
-    without_gauge: ErrorModel = field(converter=error_model)
+    updated: ErrorModel
+    without_gauge: ErrorModel
 
 
 def lead_prior(weather: str, lead: int) -> LeadPrior:
@@ -39,4 +40,4 @@ def lead_prior(weather: str, lead: int) -> LeadPrior:
 @cache
 def _shipped() -> dict[str, list[LeadPrior]]:
     stored = json.loads(FILE.read_text(encoding="utf-8"))["weather"]
-    return {name: [LeadPrior(**each) for each in leads] for name, leads in stored.items()}
+    return {name: restored(LeadPrior, leads) for name, leads in stored.items()}

@@ -10,7 +10,7 @@ from attrs import field, frozen
 
 from hydrofw import LEVELS, Floats, Prediction, RawOutput, Simulation, ensemble_quantiles
 from hydrofw_postprocessing.forecast_prior import lead_prior
-from hydrofw_postprocessing.intervals import FEWEST_DAYS, ErrorModel, error_model, fit_errors, flow_quantiles
+from hydrofw_postprocessing.intervals import FEWEST_DAYS, ErrorModel, fit_errors, flow_quantiles
 from hydrofw_postprocessing.reconciling import LONGEST_TRAVEL_DAYS, Reach, contradictions, find_reaches, reconcile
 from hydrofw_postprocessing.simulations import SimulationErrors
 from hydrofw_postprocessing.updating import RecentErrors, fit_update, lowest_update, recent_errors, update_predictors
@@ -29,31 +29,19 @@ class LeadErrors:
     lead: int
     coefficients: Floats = field(converter=np.asarray)
     """Of the `update_predictors`."""
-    updated: ErrorModel = field(converter=error_model)
-    without_gauge: ErrorModel = field(converter=error_model)
+    updated: ErrorModel
+    without_gauge: ErrorModel
     variance: float
     """The updated forecasts' mean squared error, (m³/s)²."""
 
 
-def _leads(stored: Sequence[Any]) -> Sequence[LeadErrors]:
-    return [LeadErrors(**each) if isinstance(each, Mapping) else each for each in stored]
-
-
-def _reaches(stored: Sequence[Any]) -> Sequence[Reach]:
-    return [Reach(**each) if isinstance(each, Mapping) else each for each in stored]
-
-
-def _simulation(stored: SimulationErrors | Mapping[str, Any] | None) -> SimulationErrors | None:
-    return SimulationErrors(**stored) if isinstance(stored, Mapping) else stored
-
-
 @frozen(eq=False)
 class ForecastErrors:
-    leads: Sequence[LeadErrors] = field(converter=_leads)
-    reaches: Sequence[Reach] = field(converter=_reaches)
+    leads: Sequence[LeadErrors]
+    reaches: Sequence[Reach]
     mean_flow: Floats = field(converter=np.asarray)
     """[gauge] m³/s."""
-    simulation: SimulationErrors | None = field(default=None, converter=_simulation)
+    simulation: SimulationErrors | None = None
     """For the gauges with too short a record for `leads`. Runs of formats 1 and 2 have none."""
 
     @classmethod

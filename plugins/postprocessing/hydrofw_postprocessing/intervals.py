@@ -1,18 +1,13 @@
 """Forecasts' intervals from past errors: a scale that grows with the flow, times the scaled errors' own quantiles."""
 
-from collections.abc import Mapping
-from statistics import NormalDist
-from typing import Any
-
 import numpy as np
 from attrs import evolve, field, frozen
 
-from hydrofw import DAYS_PER_YEAR, LEVELS, Bools, Floats
+from hydrofw import DAYS_PER_YEAR, LEVELS, NORMAL, Bools, Floats
 
 FEWEST_DAYS = 30
 """Of observed flow, to learn anything from."""
 CASES_PER_CLASS, MOST_CLASSES = 700, 4
-NORMAL = np.array([NormalDist().inv_cdf(level) for level in LEVELS])
 YEARLY_BIAS, YEARLY_BIAS_UPDATED, YEARLY_BIAS_DECAY = 0.15, 0.06, 0.3
 """The standard deviation of the bias that a one-year record does not show, as a share of the flow, without and with
 updating; and the power of the record's length by which it falls. Chosen on 14 CAMELS-CH basins up to 2010."""
@@ -58,11 +53,6 @@ class ErrorModel:
         years = (1 + np.minimum(np.diff(np.flatnonzero(known)), LONGEST_READING_DAYS).sum()) / DAYS_PER_YEAR
         one_year = YEARLY_BIAS_UPDATED if updated else YEARLY_BIAS
         return evolve(self, yearly_bias=float(one_year / years**YEARLY_BIAS_DECAY))
-
-
-def error_model(value: ErrorModel | Mapping[str, Any]) -> ErrorModel:
-    """From its stored form."""
-    return value if isinstance(value, ErrorModel) else ErrorModel(**value)
 
 
 def fit_errors(errors: Floats, parameters: int, flow: Floats, *predictors: Floats) -> ErrorModel:

@@ -5,8 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from hydrofw import Floats
-from hydrofw_postprocessing.intervals import NORMAL
+from hydrofw import NORMAL, Floats
 from hydrofw_postprocessing.prior import ErrorPrior
 
 MEMBERS = 50

@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 from attrs import evolve, field, frozen
 
-from hydrofw import LEVELS, Floats, Flows, Prediction, RawOutput, Simulation, gaugings_worth, to_depth
-from hydrofw_postprocessing.intervals import NORMAL
+from hydrofw import LEVELS, NORMAL, Floats, Flows, Prediction, RawOutput, Simulation, gaugings_worth, to_depth
 from hydrofw_postprocessing.members import at_scores, normal_scores
 from hydrofw_postprocessing.prior import ErrorPrior, error_prior
 

@@ -1,0 +1,49 @@
+"""What a forecaster must know before using a forecast: what was late, missing or revised."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date, timedelta
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from hydrofw.forecasting.chain import ForecastChain
+from hydrofw.forecasting.raw import History
+from hydrofw.io.spells import which_days
+from hydrofw.operations.publishing import real_forecasts
+
+
+def late_weather(chain: ForecastChain, last: date, today: date) -> Iterator[str]:
+    if chain.archive and (newest := max(chain.archive.issues.tolist(), default=last)) > last:
+        yield f"The weather forecast of {newest} is not used, since the weather that came is known only to {last}."
+    if (today - last).days > 1:
+        yield f"The weather ends on {last}, {(today - last).days:,} days ago, so the forecast starts there."
+
+
+def silent_gauges(chain: ForecastChain, history: History, row: int, table: pd.DataFrame) -> Iterator[str]:
+    updated = set(table.loc[table["updated"], "gauge"])
+    for gauge, flows, gauged in zip(chain.data.gauges, history.observed.T, chain.data.gauged, strict=True):
+        days = history.forcing.days[: row + 1][np.isfinite(flows[: row + 1])]
+        if gauged and chain.settings.update and history.forcing.days[row] not in days[-1:]:
+            since = f"after {days[-1]}" if len(days) else "lately"
+            effect = "the update is weaker and the band wider" if gauge in updated else "no gauge update was applied"
+            yield f"Readings at {gauge} {since} are missing, negative or left out, so {effect}."
+
+
+def changes(root: Path, issue: date, inputs: pd.DataFrame) -> Iterator[str]:
+    """Since the last real forecast of an earlier day, by its inputs.csv."""
+    if not (earlier := [day for day in real_forecasts(root) if day.name < str(issue)]):
+        return
+    with suppress(OSError, ValueError, KeyError, TypeError):  # the user may have deleted or edited it
+        if (last := date.fromisoformat(earlier[-1].name)) < issue - timedelta(1):
+            missed = np.arange(last + timedelta(1), issue, dtype="datetime64[D]")
+            yield f"No forecast was issued {which_days(missed == missed, missed)}; this one takes in those data too."
+        before = pd.read_csv(earlier[-1] / "inputs.csv", converters={"gauge": str}, parse_dates=["date"])
+        both = inputs.merge(before[before["date"] <= str(last)], on=["gauge", "date"], suffixes=("", "_before"))
+        for name in ("precipitation", "temperature", "discharge"):
+            revised = both[both[name].notna() & ~np.isclose(both[name], both[f"{name}_before"])]
+            for gauge, rows in revised.groupby("gauge") if name == "discharge" else [("", revised)][: len(revised)]:
+                days = pd.date_range(rows["date"].min(), rows["date"].max())
+                when = which_days(days.isin(rows["date"]), days.to_numpy("datetime64[D]"))
+                yield f"Revised since the forecast of {last}: {name} {f'at {gauge} ' if gauge else ''}{when}."
