@@ -70,7 +70,7 @@ def test_a_month_of_mornings(service):
     first = (service.project.out / "operations/2007-06-01/forecast.csv").read_bytes()
 
     table.loc["2007-06-02", "flow"] *= 10
-    slipped = service.morning("2007-06-02", "far above the last reading", "on 2007-06-02")
+    slipped = service.morning("2007-06-02", "Left out: Discharge at outlet", "on 2007-06-02")
     table.loc["2007-06-02", "flow"] = np.nan
     assert same(slipped, service.clean("2007-06-02"))
     table.loc["2007-06-02", "flow"] = true.loc["2007-06-02", "flow"]
