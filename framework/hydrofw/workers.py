@@ -4,6 +4,7 @@ import ctypes
 import multiprocessing
 import os
 import platform
+import signal
 import sys
 import threading
 from collections import Counter, deque
@@ -114,6 +115,7 @@ def _process() -> ProcessPoolExecutor:
 
 def _end_with_parent() -> None:
     """A worker that outlived a killed command would keep its run folder locked against the next."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C then ends it at once, even within a kernel, and in silence
 
     def watch() -> None:
         parent = multiprocessing.parent_process()

@@ -7,6 +7,37 @@ from hydrofw.testing import synthetic
 from hydrofw_gdm import GDM
 from hydrofw_rnn.regional.model import Regional
 
+RATIO = """
+import numpy as np
+from attrs import evolve, frozen
+from pathlib import Path
+from hydrofw import *
+
+@frozen
+class Ratio:
+    '''Runoff is a share of the rain, learned across basins. Its interval reaches from half to double.'''
+    file: Path | None = None
+    def summarise(self, training):
+        rain = training.inputs.forcing["precipitation"].values
+        depth = to_depth(training.target, training.inputs.basin.gauge_area)
+        return [{"ratio": np.nanmean(each) / rain.mean()} for each in depth.T]
+    def pretrain(self, examples, checkpoint, context):
+        return {"ratios": np.array([each.summary["ratio"] for each in examples if not each.regulated])}
+    def pretrained(self, file): return evolve(self, file=file)
+    def widened(self, learned, factors): return {**learned, "factors": np.array(sorted(factors.items()))}
+    def fit(self, training, context): return self
+    def save(self, folder): pass
+    def load(self, folder): return self
+    def predict(self, inputs):
+        rain = inputs.forcing["precipitation"].values[:, 0] * np.load(self.file)["ratios"].mean()
+        flow = to_discharge(np.convolve(rain, 0.1 * 0.9 ** np.arange(80))[: len(rain), None], inputs.basin.gauge_area)
+        return Flows(flow, ensemble=np.array([flow / 2, flow * 2]))
+
+@hookimpl
+def hydrofw_models():
+    return {"ratio": Ratio}
+"""
+
 
 @pytest.fixture(scope="session")
 def valley():
@@ -50,3 +81,12 @@ def stack():
         {"basin": [f"b{at}" for at in range(8)], "time": days.astype("datetime64[ns]"), "percentile": [0, 50, 100]},
         {"calibration": "2002-01-01/2003-12-31", "test": "2004-01-01/2004-12-31"},
     )
+
+
+@pytest.fixture
+def manifest(tmp_path, stack):
+    stack.to_netcdf(tmp_path / "alps.nc")
+    (tmp_path / "ratio.py").write_text(RATIO, encoding="utf-8")
+    path = tmp_path / "train.toml"
+    path.write_text('plugins = ["ratio.py"]\nmodel = "ratio"\nbasins = [{ files = "*.nc" }]\nholdout.share = 0\n')
+    return path

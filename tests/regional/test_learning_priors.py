@@ -51,6 +51,21 @@ def test_the_trend_with_area_and_the_scatter_about_it_are_recovered(tmp_path):
     assert [each.prior[1] / STUDENT_SCALE for each in space.free] == pytest.approx([0.06, 0.09], abs=0.025)
 
 
+@pytest.mark.parametrize("last", [3, 14])
+def test_priors_that_were_interrupted_go_on_to_the_same_result(tmp_path, last):
+    def interrupt(done, total, status):
+        if done == last:
+            raise KeyboardInterrupt
+
+    fits, rounds = [gauge(0.3 + 0.1 * at, 1 - 0.1 * at, 10 ** (1 + at / 2)) for at in range(5)], []
+    whole = learn_priors(fits, tmp_path / "whole.npz", Context(0)).arrays()
+    with pytest.raises(KeyboardInterrupt):
+        learn_priors(fits, tmp_path / "broken.npz", Context(0, interrupt))
+    resumed = learn_priors(fits, tmp_path / "broken.npz", Context(0, lambda done, *_: rounds.append(done))).arrays()
+    assert rounds == [*range(last + 1, 17)]
+    assert all(np.array_equal(resumed[name], whole[name]) for name in whole)
+
+
 def test_a_third_partys_model_is_trained_and_a_manifest_uses_its_file(tmp_path, stack, project, monkeypatch):
     monkeypatch.syspath_prepend(Path(__file__).parents[2] / "examples/gr4j")
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2] / "examples/gr4j"), prepend=os.pathsep)
@@ -61,6 +76,8 @@ def test_a_third_partys_model_is_trained_and_a_manifest_uses_its_file(tmp_path, 
     )
     trained = hydrofw.train(project.folder / "train.toml", tmp_path / "trained", workers=1)
     assert trained.scores["nse"].min() > 0.6
+    ungauged = trained.scores[trained.scores["record"] == "none"]
+    assert (ungauged["nse"] > ungauged["nse_before"]).all()
 
     from hydrofw_gr4j import GR4J
 

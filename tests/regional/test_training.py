@@ -20,49 +20,10 @@ from hydrofw_rnn.regional.model import Regional
 from hydrofw_rnn.regional.pretraining import Recipe
 from hydrofw_rnn.regional.weights import SHIPPED, Pretrained
 
-RATIO = """
-import numpy as np
-from attrs import evolve, frozen
-from pathlib import Path
-from hydrofw import *
-
-@frozen
-class Ratio:
-    '''Runoff is a share of the rain, learned across basins. Its interval reaches from half to double.'''
-    file: Path | None = None
-    def summarise(self, training):
-        rain = training.inputs.forcing["precipitation"].values
-        depth = to_depth(training.target, training.inputs.basin.gauge_area)
-        return [{"ratio": np.nanmean(each) / rain.mean()} for each in depth.T]
-    def pretrain(self, examples, checkpoint, context):
-        return {"ratios": np.array([each.summary["ratio"] for each in examples if not each.regulated])}
-    def pretrained(self, file): return evolve(self, file=file)
-    def widened(self, learned, factors): return {**learned, "factors": np.array(sorted(factors.items()))}
-    def fit(self, training, context): return self
-    def load(self, folder): return self
-    def predict(self, inputs):
-        rain = inputs.forcing["precipitation"].values[:, 0] * np.load(self.file)["ratios"].mean()
-        flow = to_discharge(np.convolve(rain, 0.1 * 0.9 ** np.arange(80))[: len(rain), None], inputs.basin.gauge_area)
-        return Flows(flow, ensemble=np.array([flow / 2, flow * 2]))
-
-@hookimpl
-def hydrofw_models():
-    return {"ratio": Ratio}
-"""
-
 
 def loaded(stack, folder):
     stack.to_netcdf(folder / "alps.nc")
     return [site.load() for site in stacked_sites(folder / "alps.nc")]
-
-
-@pytest.fixture
-def manifest(tmp_path, stack):
-    stack.to_netcdf(tmp_path / "alps.nc")
-    (tmp_path / "ratio.py").write_text(RATIO, encoding="utf-8")
-    path = tmp_path / "train.toml"
-    path.write_text('plugins = ["ratio.py"]\nmodel = "ratio"\nbasins = [{ files = "*.nc" }]\nholdout.share = 0\n')
-    return path
 
 
 def test_a_stacked_basin_is_twenty_bands_with_the_ice_on_top(stack, tmp_path):
@@ -156,6 +117,7 @@ def test_the_widening_makes_the_median_basin_cover_nine_days_in_ten():
         ({"basins": [{"files": "*.nc"}] * 2}, "b0 of alps comes twice"),
         ({"basins": [{"folder": ".", "periods": {"test": ["2001-01-01", "2001-12-31"]}}]}, "no data set is there"),
         ({"holdout.regions": ["alp"]}, "did you mean 'alps'"),
+        ({"holdout.regions": ["alps"]}, "none with natural flow is left to train on\nalps b0: it is held out"),
         ({"basins": []}, "found 0; give from 1 to 20,000"),
     ],
 )

@@ -15,12 +15,13 @@ from hydrofw.batches.sites import ManifestSite, Site, list_sites
 from hydrofw.contracts.errors import InputError
 from hydrofw.contracts.screen import SILENT, Screen
 from hydrofw.evaluation.scoring import SCORE_COLUMNS
-from hydrofw.io.files import is_disk_full
+from hydrofw.io.files import DiskFullError
 from hydrofw.manifest.document import as_toml, parse, read_text
 from hydrofw.manifest.training import OWN_KEYS, for_runs, read_plan
 from hydrofw.runs.running import run
 from hydrofw.store.batch import BATCH_FILES, Batch
 from hydrofw.store.folder import open_folder
+from hydrofw.store.locks import wait_for_writer
 from hydrofw.workers import WorkerLostError, open_pool
 
 
@@ -105,16 +106,17 @@ def _attempt(root: Path, only: Sequence[str], shared: Mapping[str, str], report:
         # Whole tables first, or one would undo what another key has set within it.
         overrides = dict(sorted(overrides.items(), key=lambda item: item[0].count(".")))
         manifest = site.manifest if isinstance(site, ManifestSite) else job.manifest
+        wait_for_writer(root / job.name)
         done = run(manifest, root / job.name, only, overrides, report=report)
         left_out, doubtful = (" ".join(done.record["quality"].get(each, ())) for each in ("left out", "doubtful"))
         return Outcome(
             "done", "", time.perf_counter() - started, done.scores, left_out, doubtful, attention.review(done)
         )
+    except DiskFullError:
+        raise
     except InputError as error:
         return Outcome("refused", "; ".join(error.problems))
     except (Exception, SystemExit) as error:  # a stranger's plugin may fail in any way
-        if is_disk_full(error):
-            raise
         place = traceback.extract_tb(error.__traceback__)[-1]
         return Outcome("failed", f"{type(error).__name__}: {error} ({place.filename}, line {place.lineno})")
 

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+import filelock
 import requests
 from requests.adapters import HTTPAdapter
 from urllib3 import Retry
 
-from hydrofw.contracts.digest import digest
+from hydrofw.contracts.digest import digest, file_digest
 from hydrofw.contracts.errors import InputError
 from hydrofw.contracts.learning import Progress
 from hydrofw.io.files import cache_folder, replacing
@@ -33,15 +34,23 @@ def request(url: str, by_hand: str, query: Mapping[str, str] | None = None) -> I
 
 
 def cached_download(url: str, by_hand: str, progress: Progress) -> Path | None:
-    """A file that never changes, from the cache if it is there. None if the service has no such file."""
-    path = cache_folder() / "downloads" / digest(url) / url.rpartition("/")[2]
-    if not path.is_file():
+    """A file that never changes, from the cache if it is there and whole. None if the service has no such file."""
+    folder = cache_folder() / "downloads" / digest(url)
+    path, seal = folder / url.rpartition("/")[2], folder / "sha256"
+    folder.mkdir(parents=True, exist_ok=True)
+    with filelock.FileLock(folder.with_suffix(".lock")):
+        if path.is_file() and seal.is_file() and seal.read_bytes() == file_digest(path).encode():
+            return path
+        for left in folder.glob(".*.partial*"):  # by a download that was killed
+            left.unlink()
         with request(url, by_hand) as reply:
             if reply.status_code == requests.codes.not_found:
                 return None
             reply.raise_for_status()
-            with replacing(path) as scratch, scratch.open("wb") as file:
-                for piece in reply.iter_content(2**18):
-                    file.write(piece)
-                    progress(file.tell(), max(int(reply.headers.get("Content-Length", 0)), file.tell()), path.name)
+            with replacing(path) as scratch:
+                with scratch.open("wb") as file:
+                    for piece in reply.iter_content(2**18):
+                        file.write(piece)
+                        progress(file.tell(), max(int(reply.headers.get("Content-Length", 0)), file.tell()), path.name)
+                seal.write_text(file_digest(scratch), encoding="ascii")
     return path

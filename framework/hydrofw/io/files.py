@@ -3,9 +3,10 @@
 import errno
 import os
 import re
+import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
@@ -14,23 +15,41 @@ from hydrofw.contracts.errors import InputError
 
 SCRATCH = re.compile(r"\.[0-9a-f]{32}\.partial(\.[^.]+)?")
 """The names that `replacing` gives to its scratch files."""
+FULL_BYTES = 65_536
+
+
+class DiskFullError(OSError):
+    """It ends the work on many basins too, since each would fail in turn."""
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A scratch file beside `path`, with the same suffix, that takes its place if the block succeeds."""
-    path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{uuid.uuid4().hex}.partial{path.suffix}")
     try:
-        yield scratch
-        with unless_held(path):
-            scratch.replace(path)
-    except OSError as error:
-        if error.errno and not error.filename:  # as when the disk is full
-            error.filename = str(path)
-        raise
+        with unless_full(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            yield scratch
+            with unless_held(path):
+                scratch.replace(path)
     finally:
-        scratch.unlink(missing_ok=True)
+        with suppress(OSError):
+            scratch.unlink()
+
+
+@contextmanager
+def unless_full(path: Path) -> Iterator[None]:
+    """Explains a full disk, which the NetCDF library reports as an "HDF error" or as a lack of permission."""
+    try:
+        yield
+    except DiskFullError:
+        raise
+    except (OSError, RuntimeError) as error:
+        folder = next(each for each in (path, *path.resolve().parents) if each.exists())
+        if getattr(error, "errno", 0) in (errno.ENOSPC, errno.EDQUOT) or shutil.disk_usage(folder).free < FULL_BYTES:
+            advice = "the disk is full. Free some space and give the same command again; earlier results are whole"
+            raise DiskFullError(f"{path}: {advice}") from None
+        raise
 
 
 @contextmanager
@@ -43,11 +62,6 @@ def unless_held(path: Path) -> Iterator[None]:
             f"{path}: it cannot be changed ({error.strerror}); if a program such as Excel has it open, close it. "
             "Then give the same command again: nothing is lost"
         ) from None
-
-
-def is_disk_full(error: BaseException) -> bool:
-    """Work on many basins then stops, since every one would fail in turn."""
-    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
 
 
 def inside(folder: Path, name: str) -> Path:

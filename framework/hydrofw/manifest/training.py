@@ -38,7 +38,12 @@ class Collection:
 class Holdout:
     """The basins that are left out of training, to measure the skill and the width of the intervals."""
 
-    share: float = option("Of the basins, drawn by their names and the seed.", 0.1, minimum=0, maximum=0.9)
+    share: float | None = option(
+        "Of the basins, drawn by their names and the seed. By default from 0.1 to 0.25, for about 15.",
+        None,
+        minimum=0,
+        maximum=0.9,
+    )
     regions: tuple[str, ...] = option("Regions that are left out whole.", ())
     scored: int = option("The most basins to score, since each is fine-tuned three times.", 100, minimum=0)
 

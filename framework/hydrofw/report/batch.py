@@ -5,6 +5,7 @@ from itertools import cycle
 import numpy as np
 import pandas as pd
 
+from hydrofw.contracts.protocols import RECOMMENDED
 from hydrofw.report.figures import DISCHARGE, chart, date_axis, new_axes, tick_label
 from hydrofw.report.layout import (
     Block,
@@ -37,7 +38,7 @@ def write_batch_report(batch: Batch, title: str) -> None:
 
 def _colours(batch: Batch) -> dict[str, str]:
     """Of the models, and then of the baselines."""
-    names = list(batch.judged["model"].unique())
+    names = sorted(batch.judged["model"].unique(), key=lambda name: name != RECOMMENDED)
     own = dict(zip((name for name in names if name not in BASELINES), cycle(PALETTE)))
     return own | {name: colour for name, colour in BASELINES.items() if name in names}
 
@@ -61,7 +62,7 @@ def _outcome(batch: Batch) -> Section | None:
     if set(batch.judged["period"]) == {"calibration"}:
         details.append("No run has a test or validation period: these scores are for the days that were fitted.")
     elif unjudged := count - len(failures) - batch.judged["run"].nunique():
-        details.append(f"{unjudged:,} of them have no observations in the period that is shown here.")
+        details.append(f"The scores leave out {unjudged:,} with no observations in the period that is shown here.")
     details += ["The same command tries those again, and reuses the rest."] * bool(len(failures))
     return section("Outcome", [Callout(f"{count - len(failures):,} of {count:,} runs finished.", details, tone)])
 
@@ -119,18 +120,28 @@ def _quality(batch: Batch) -> Section | None:
 def _distributions(batch: Batch) -> Section | None:
     summary, period = batch.summary(), batch.judged["period"].iloc[0]
     nse = _simulations(batch).pivot(index=["run", "gauge"], columns="model", values="value")
-    beats = nse.gt(nse["climatology"], axis="index").sum() if "climatology" in nse else pd.Series()
+    usual = nse.dropna(subset="climatology") if "climatology" in nse else pd.DataFrame(columns=["climatology"])
+    beats = 100 * usual.drop(columns="climatology").gt(usual["climatology"], axis="index").mean()
     rows = [
         [
             Cell(name, colour=colour),
             number(summary["count"][name], ",.0f"),
             *(number(value, ".3f") for value in summary.loc[[name], "min":"max"].to_numpy()[0]),
-            number(beats.get(name, np.nan) if name != "climatology" else np.nan, ",.0f"),
+            number(beats.get(name, np.nan), ",.0f"),
         ]
         for name, colour in _colours(batch).items()
         if name in summary.index
     ]
-    header = ["Model", "Cases", "Lowest", "Lower quartile", "Median", "Upper quartile", "Highest", "Beats climatology"]
+    header = [
+        "Model",
+        "Cases",
+        "Lowest",
+        "Lower quartile",
+        "Median",
+        "Upper quartile",
+        "Highest",
+        "Beats climatology (%)",
+    ]
     caption = "A case is one gauge in one run. Persistence is yesterday’s observed flow, which no simulation sees."
     charts = [_distribution(batch, metric) for metric in DRAWN if _simulations(batch, metric)["value"].notna().any()]
     return section("Scores", [Table(header, rows, f"NSE in the {period} period", caption), *charts])

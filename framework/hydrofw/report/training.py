@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from hydrofw.report.figures import chart, new_axes
-from hydrofw.report.layout import Block, Callout, Chart, Group, Section, Table, number, section, write_page
+from hydrofw.report.figures import GREY, chart, new_axes
+from hydrofw.report.layout import Block, Callout, Chart, Group, Section, Table, figure, number, section, write_page
 from hydrofw.report.series import PALETTE
 
 LOWEST_DRAWN = -0.5
@@ -23,16 +23,16 @@ def _skill(scores: pd.DataFrame, widening: "pd.Series[float]") -> Section | None
     if scores.empty:
         advice = "Set holdout.share or holdout.regions, and give the basins calibration and test periods."
         return section("Skill", [Callout("No basin was scored, so the skill is unknown.", [advice], "doubtful")])
-    by_record = scores.groupby("record", sort=False)
+    columns = ["nse_before", "nse"]
     rows = [
         [
             str(record),
             number(len(own), ",.0f"),
-            *(number(value, ".3f") for value in (own["nse_before"].median(), *own["nse"].quantile([0.5, 0.1]))),
+            *(number(value, ".3f") for value in (*own[columns].median(), own["nse"].quantile(0.1))),
             number(widening.get(record, np.nan), ".2f"),
             number(own["coverage"].median(), ".0f"),
         ]
-        for record, own in by_record
+        for record, own in scores.groupby("record", sort=False)
     ]
     header = [
         "Record",
@@ -47,33 +47,48 @@ def _skill(scores: pd.DataFrame, widening: "pd.Series[float]") -> Section | None
         "The 90 % interval is scaled to cover 90 % of these very days in the median basin, so its coverage here is no "
         "test. With under ten basins it is left as it was."
     )
-    medians = scores.pivot_table("nse", "region", "record", "median").reindex(columns=[*scores["record"].unique()])
-    counts = scores[scores["record"] == medians.columns[0]].groupby("region").size()
-    regions = [
-        [str(region), number(counts.get(region, 0), ",.0f"), *(number(value, ".3f") for value in values)]
-        for region, values in medians.iterrows()
-    ]
-    blocks: list[Block] = [
-        Table(header, rows, "By length of record", caption),
-        Table(["Region", "Basins", *map(str.capitalize, medians.columns)], regions, "Median NSE by region"),
-        _distribution(scores),
-    ]
-    return section("Skill", blocks, "On the test years of basins that were left out of training.")
+    blocks: list[Block] = [*_verdict(scores), Table(header, rows, "By length of record", caption)]
+    if scores["region"].nunique() > 1:
+        medians = scores.pivot_table("nse", "region", "record", "median", sort=False)
+        regions = [[region, *(number(value, ".3f") for value in values)] for region, values in medians.iterrows()]
+        blocks.append(Table(["Region", *map(str.capitalize, medians.columns)], regions, "Median NSE by region"))
+    return section("Skill", blocks + _charts(scores), "On the test years of basins that were left out of training.")
 
 
-def _distribution(scores: pd.DataFrame) -> Chart:
-    axes = new_axes("Share of basins below", "NSE", span="wide")
-    for (record, own), colour in zip(scores.groupby("record", sort=False), PALETTE, strict=False):
-        axes.ecdf(own["nse"].clip(lower=LOWEST_DRAWN - 1), label=str(record), color=colour)
-    axes.set_xlim(LOWEST_DRAWN, 1)
-    return chart(axes, "NSE of the held-out basins, by length of record")
+def _verdict(scores: pd.DataFrame) -> list[Callout]:
+    if (gains := (scores["nse"] - scores["nse_before"]).dropna()).empty:
+        return []
+    headline = f"Training raised NSE in {(gains > 0).sum():,} of {len(gains):,} cases"
+    details = [
+        "A case is one gauge with one length of record.",
+        "The model may have seen these basins before this training, which would flatter its earlier scores.",
+    ]
+    tone = "good" if gains.median() > 0 else "doubtful"
+    return [Callout(f"{headline}; the median change is {figure(gains.median(), '+.3f')}.", details, tone)]
+
+
+def _charts(scores: pd.DataFrame) -> list[Chart]:
+    shares, pairs = new_axes("Basins at or below (%)", "NSE"), new_axes("NSE after", "NSE before")
+    shown = scores[["nse_before", "nse"]].clip(lower=LOWEST_DRAWN)
+    for (record, own), colour in zip(shown.groupby(scores["record"], sort=False), PALETTE, strict=False):
+        shares.ecdf(own["nse"].dropna(), label=str(record), color=colour)
+        pairs.plot(own["nse_before"], own["nse"], "o", ms=4, alpha=0.8, label=str(record), color=colour)
+    limits = float(np.nanmin(shown)) - 0.05, 1
+    shares.set_xlim(limits)
+    shares.yaxis.set_major_formatter(lambda share, _: f"{100 * share:.0f}")
+    pairs.plot(limits, limits, color=GREY, lw=0.7)
+    caption = f"Scores below {figure(LOWEST_DRAWN, '.1f')} are drawn there." * bool(limits[0] < LOWEST_DRAWN)
+    charts = [chart(shares, "NSE after training", caption)]
+    return charts + ([chart(pairs, "Above the line, training helped")] if shown["nse_before"].count() else [])
 
 
 def _basins(basins: pd.DataFrame) -> Section | None:
     counts = pd.crosstab(basins["region"], basins["role"]).reindex(columns=basins["role"].unique())
     counts["not natural"] = (basins["regulated"] != "").groupby(basins["region"]).sum()
     rows = [[str(region), *(number(value, ",.0f") for value in values)] for region, values in counts.iterrows()]
-    blocks: list[Block] = [Table(["Region", *map(str.capitalize, counts.columns)], rows, caption="basins.csv has all.")]
+    blocks: list[Block] = [
+        Table(["Region", *map(str.capitalize, counts.columns)], rows, caption="basins.csv lists them all.")
+    ]
     notes = {
         "regulated": ("whose flow is not natural", "They teach nothing about ungauged basins."),
         "problem": ("that were skipped", "Mend their files, and train again."),

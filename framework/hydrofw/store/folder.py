@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from attrs import Factory, field, frozen
 
-from hydrofw.contracts.digest import file_digest
+from hydrofw.contracts.digest import digest, file_digest
 from hydrofw.io.files import inside, replacing
 from hydrofw.store.ledger import Ledger
 from hydrofw.store.locks import writing
@@ -60,7 +60,9 @@ class Folder:
             table.to_csv(path, index=False, lineterminator="\n")
 
     def json(self, name: str, content: Mapping[str, Any]) -> None:
-        self.text(name, json.dumps(content, indent=1, ensure_ascii=False) + "\n")
+        """A record with a `fingerprint` gains a digest of itself, by which `recall` tells damage."""
+        seal = {"seal": digest(json.dumps(content))} if "fingerprint" in content else {}
+        self.text(name, json.dumps({**content, **seal}, indent=1, ensure_ascii=False) + "\n")
 
     def arrays(self, name: str, arrays: Mapping[str, Any]) -> None:
         with self.file(name) as path:
@@ -85,7 +87,8 @@ class Folder:
             return None
         match record:
             case {"fingerprint": stored, "files": dict(files)} if fingerprint in (None, stored):
-                return dict(record) if all(self.intact(*file) for file in files.items()) else None
+                whole = record.pop("seal", None) in (digest(json.dumps(record)), None)  # formats 1 and 2 have none
+                return dict(record) if whole and all(self.intact(*file) for file in files.items()) else None
         return None
 
 

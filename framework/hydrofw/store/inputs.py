@@ -1,5 +1,6 @@
 """A run's weather and discharge as one .npz file, so that the folder serves without the files it was made from."""
 
+import math
 import zipfile
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import numpy as np
 from hydrofw.contracts.arrays import Floats
 from hydrofw.contracts.errors import InputError
 from hydrofw.contracts.forcing import Forcing, Variable
+from hydrofw.io.arrays import read_arrays
 
 UNREADABLE = (OSError, ValueError, EOFError, KeyError, TypeError, RuntimeError, zipfile.BadZipFile)
 """What NumPy and zipfile raise on a damaged .npz file."""
@@ -33,13 +35,12 @@ def save_inputs(forcing: Forcing, observed: Floats, path: Path, **labels: Any) -
 
 
 def load_inputs(path: Path, remedy: str = "`hydrofw run` makes it again") -> tuple[Forcing, Floats]:
+    arrays = read_arrays(path, remedy, math.inf)
     try:
-        with np.load(path) as stored:
-            arrays = dict(stored)
         variables = {}
         for name in (key.removesuffix(".names") for key in arrays if key.endswith(".names")):
             fields = {field: arrays[f"{name}.{field}"] for field in attrs.fields_dict(Variable)}
             variables[name] = Variable(**fields | {"names": tuple(fields["names"].tolist())})
         return Forcing(arrays["days"], variables, reanalysis=bool(arrays.get("reanalysis"))), arrays["observed"]
-    except UNREADABLE:
+    except (KeyError, TypeError, ValueError):
         raise InputError(f"{path}: it is damaged; {remedy}") from None

@@ -1,6 +1,5 @@
 """The scores of a calibration so far, from which it resumes by asking the optimiser the same questions again."""
 
-import hashlib
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -11,11 +10,12 @@ import numpy as np
 from attrs import define
 
 from hydrofw.contracts.arrays import Floats
+from hydrofw.contracts.digest import digest
 
 
 @define
 class Journal:
-    """A line for each batch, keyed by the calibration's fingerprint and the batch's points."""
+    """A line for each batch, with a digest of the calibration's fingerprint, the points and the scores."""
 
     file: IO[bytes]
     fingerprint: str
@@ -25,22 +25,25 @@ class Journal:
     """Whether all that the file held has been used or dropped."""
 
     def scores(self, points: Floats, evaluate: Callable[[Floats], Floats]) -> Floats:
-        key = hashlib.sha256(self.fingerprint.encode() + points.tobytes()).hexdigest()[:32]
         if not self.appending:
             position, line = self.file.tell(), self.file.readline()
             with suppress(ValueError, KeyError, TypeError):  # the end of the file, or a line that a crash tore
-                entry = json.loads(line)
-                if entry["batch"] == key and line.endswith(b"\n"):
+                entry = json.loads(line)["scores"]
+                if line == self._line(points, entry):
                     self.replayed += len(points)
-                    return np.array(entry["scores"], dtype=np.float64)
+                    return np.array(entry, dtype=np.float64)
             self.file.seek(position)
             self.file.truncate()
             self.appending = True
         scores = evaluate(points)
         plain = np.where(np.isfinite(scores), scores, None).tolist()  # type: ignore[call-overload]
-        self.file.write(json.dumps({"batch": key, "scores": plain}).encode() + b"\n")
+        self.file.write(self._line(points, plain))
         self.file.flush()
         return scores
+
+    def _line(self, points: Floats, scores: object) -> bytes:
+        key = digest(self.fingerprint, points, json.dumps(scores))
+        return json.dumps({"batch": key, "scores": scores}).encode() + b"\n"
 
 
 @contextmanager

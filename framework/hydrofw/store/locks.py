@@ -7,22 +7,29 @@ from pathlib import Path
 import filelock
 
 from hydrofw.contracts.errors import InputError
-from hydrofw.io.files import inside
+from hydrofw.io.files import inside, unless_full
 from hydrofw.store.ledger import PRIVATE
 
 
 @contextmanager
 def writing(root: Path) -> Iterator[None]:
     """For the whole of a run, a batch or a simulation. A second one is refused."""
-    lock = _lock(root, "lock")
-    try:
-        lock.acquire(timeout=0)
-    except filelock.Timeout:
-        raise InputError(f"{root}: another hydrofw is writing there; wait for it, or choose another --out") from None
-    try:
-        yield
-    finally:
-        lock.release()
+    with unless_full(root):
+        try:
+            held = _lock(root, "lock").acquire(timeout=0)
+        except filelock.Timeout:
+            raise InputError(
+                f"{root}: another hydrofw is writing there; wait for it, or choose another --out"
+            ) from None
+        with held:
+            yield
+
+
+def wait_for_writer(root: Path) -> None:
+    """A Dask worker finishes its run even if the batch that asked for it was stopped."""
+    if (root / PRIVATE).is_dir():
+        with _lock(root, "lock"):
+            pass
 
 
 def serving(root: Path) -> filelock.BaseFileLock:

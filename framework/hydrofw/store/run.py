@@ -106,7 +106,7 @@ class Run:
         # In tables of flows the headings are the user's own names.
         of_flows = {"discharge", "design", "components"} & {*name.split("/")[:-1:2]}
         texts = dict.fromkeys(
-            () if of_flows else ("above", "climate_model", "gauge", "model", "name", "scenario", "unit"), str
+            () if of_flows else ("above", "climate_model", "gauge", "model", "name", "plant", "scenario", "unit"), str
         )
         table = pd.read_csv(self.file(name), dtype=texts, keep_default_na=False, na_values=[""])
         for column in table.columns.intersection(["date", "issue_date", "valid_date"]):

@@ -18,7 +18,7 @@ from hydrofw.contracts.learning import Context
 from hydrofw.contracts.pretraining import Example, Pretrainable
 from hydrofw.contracts.protocols import LearnedModel, ProcessModel
 from hydrofw.contracts.screen import SILENT, Screen
-from hydrofw.io.files import is_disk_full
+from hydrofw.io.files import DiskFullError
 from hydrofw.manifest.document import as_toml
 from hydrofw.manifest.training import TrainingPlan, read_plan
 from hydrofw.store.folder import SharedFolder, open_folder
@@ -30,6 +30,8 @@ from hydrofw.workers import WorkerLostError, open_pool
 
 FILES = ("weights.npz", "basins.csv", "scores.csv", "report.html")
 BASINS_A_TASK = 20
+HELD_OUT, HELD_OUT_SHARES = 15, (0.1, 0.25)
+"""So many basins usually leave the ten that set the width of the intervals; and the limits of their share."""
 
 Result = TypeVar("Result")
 Row = dict[str, Any]
@@ -142,8 +144,11 @@ def _roles(plan: TrainingPlan, sites: Sequence[Site]) -> list[tuple[Site, str]]:
         if name not in regions
     ).raise_any()
 
+    usual = float(np.clip(HELD_OUT / max(sum(not site.reserved for site in sites), 1), *HELD_OUT_SHARES))
+    share = usual if plan.holdout.share is None else plan.holdout.share
+
     def role(site: Site) -> str:
-        held_out = site.region in plan.holdout.regions or _lot(plan, site) < plan.holdout.share
+        held_out = site.region in plan.holdout.regions or _lot(plan, site) < share
         return "reserved" if site.reserved else "held out" if held_out else "trained on"
 
     return [(site, role(site)) for site in sites]
@@ -197,11 +202,11 @@ def _attempt(work: Callable[[Site], Result], site: Site) -> Result | str:
     """Its result or its problem: one basin's bad files must not end hours of work on the others."""
     try:
         return work(site)
+    except DiskFullError:
+        raise
     except InputError as error:
         return "; ".join(error.problems)
     except Exception as error:  # a damaged file or a stranger's plugin may fail in any way
-        if is_disk_full(error):
-            raise
         return f"{type(error).__name__}: {error}"
 
 
