@@ -18,6 +18,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from hydrofw.training.stacks import stacked_sites
 
 import hydrofw
 from harness import DATA, show
@@ -27,7 +28,6 @@ from hydrofw.design.frequency import gev_floods, l_moments
 from hydrofw.design.sampling import Years, grouped
 from hydrofw.design.tables import series_tables
 from hydrofw.physics.years import balance_year
-from hydrofw.training.stacks import stacked_sites
 from hydrofw_hybrid.recommended import starting_weight
 from hydrofw_postprocessing.prior import ErrorPrior
 from hydrofw_postprocessing.simulations import SimulationErrors

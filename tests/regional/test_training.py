@@ -10,11 +10,12 @@ from attrs import evolve
 import hydrofw
 from hydrofw import Context, Example, InputError, to_depth
 from hydrofw.batches.screening import signs_of_regulation
-from hydrofw.batches.sites import list_sites
+from hydrofw.batches.sites import ManifestSite, list_sites
 from hydrofw.batches.stacks import stacked_sites
 from hydrofw.manifest.document import as_toml
 from hydrofw.manifest.training import read_plan
 from hydrofw.training import scoring
+from hydrofw.training.training import _roles
 from hydrofw_rnn.regional import episodes, pretraining
 from hydrofw_rnn.regional.model import Regional
 from hydrofw_rnn.regional.pretraining import Recipe
@@ -96,6 +97,12 @@ def test_a_training_keeps_each_basin_to_its_role(stack, manifest, cli):
     error = truth * (learned["ratios"].mean() / 0.96 - 1)
     assert scores["nse"][0] == pytest.approx(1 - np.mean(error**2) / truth.var(), abs=1e-3)
     assert "neither runs off" in (folder / "out/report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(("count", "held_out"), [(3, 0), (20, 5), (74, 15), (400, 40)])
+def test_by_default_enough_basins_are_held_out_to_set_the_intervals(manifest, count, held_out):
+    sites = [ManifestSite(str(at), "alps", manifest, {}) for at in range(count)]
+    assert [role for _, role in _roles(read_plan(manifest, {"holdout": ""}), sites)].count("held out") == held_out
 
 
 def test_the_widening_makes_the_median_basin_cover_nine_days_in_ten():

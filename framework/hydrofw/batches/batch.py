@@ -10,7 +10,7 @@ import pandas as pd
 from attrs import frozen
 
 from hydrofw.batches import attention
-from hydrofw.batches.jobs import Job, plan_jobs
+from hydrofw.batches.jobs import Job, plan_jobs, quoted
 from hydrofw.batches.sites import ManifestSite, Site, list_sites
 from hydrofw.contracts.errors import InputError
 from hydrofw.contracts.screen import SILENT, Screen
@@ -35,6 +35,10 @@ class Outcome:
     left_out: str = ""
     doubtful: str = ""
     review: attention.Review | None = None
+
+    def remarks(self) -> list[str]:
+        labelled = ("", self.problem), ("Left out: ", self.left_out), ("Doubtful: ", self.doubtful)
+        return [label + text for label, text in labelled if text]
 
 
 def batch(
@@ -70,16 +74,9 @@ def batch(
         with screen.task(f"{len(jobs):,} runs") as progress:
             progress(0, len(jobs), "waiting for the cluster's workers" if scheduler else "")
             for at, result in pool.each(work, jobs):
-                outcome = outcomes[at] = (
-                    Outcome("failed", str(result)) if isinstance(result, WorkerLostError) else result
-                )
-                for label, found in (
-                    ("", outcome.problem),
-                    ("Left out: ", outcome.left_out),
-                    ("Doubtful: ", outcome.doubtful),
-                ):
-                    if found:
-                        screen.say(f"{jobs[at].name}: {label}{found}")
+                outcomes[at] = Outcome("failed", str(result)) if isinstance(result, WorkerLostError) else result
+                for remark in outcomes[at].remarks():
+                    screen.say(f"{jobs[at].name}: {remark}")
                 progress(len(outcomes), len(jobs))
         for name, content in _tables(jobs, [outcomes[at] for at in range(len(jobs))]).items():
             folder.table(name, content)
@@ -97,21 +94,14 @@ def _sites(overrides: Mapping[str, str], manifest: Path) -> Sequence[Site | None
 
 
 def _attempt(root: Path, only: Sequence[str], shared: Mapping[str, str], report: bool, job: Job) -> Outcome:
-    started, site = time.perf_counter(), job.site
+    started = time.perf_counter()
     try:
-        overrides: dict[str, object] = {**shared, **job.overrides()}
-        if site:
-            own = {**dict.fromkeys(OWN_KEYS), "name": as_toml([site.title])[1:-1], **site.overrides()}
-            overrides = {**own, **for_runs(shared), **job.overrides()}
-        # Whole tables first, or one would undo what another key has set within it.
-        overrides = dict(sorted(overrides.items(), key=lambda item: item[0].count(".")))
-        manifest = site.manifest if isinstance(site, ManifestSite) else job.manifest
+        manifest, overrides = _settings(job, shared)
         wait_for_writer(root / job.name)
         done = run(manifest, root / job.name, only, overrides, report=report)
         left_out, doubtful = (" ".join(done.record["quality"].get(each, ())) for each in ("left out", "doubtful"))
-        return Outcome(
-            "done", "", time.perf_counter() - started, done.scores, left_out, doubtful, attention.review(done)
-        )
+        seconds = time.perf_counter() - started
+        return Outcome("done", "", seconds, done.scores, left_out, doubtful, attention.review(done))
     except DiskFullError:
         raise
     except InputError as error:
@@ -121,11 +111,17 @@ def _attempt(root: Path, only: Sequence[str], shared: Mapping[str, str], report:
         return Outcome("failed", f"{type(error).__name__}: {error} ({place.filename}, line {place.lineno})")
 
 
+def _settings(job: Job, shared: Mapping[str, str]) -> tuple[Path, dict[str, object]]:
+    """The manifest of a run and its overrides, with whole tables first, lest one undo what a key has set within it."""
+    site, given = job.site, {**shared, **job.overrides()}
+    own = {**dict.fromkeys(OWN_KEYS), "name": quoted(site.title), **site.overrides()} if site else {}
+    overrides = sorted({**own, **(for_runs(given) if site else given)}.items(), key=lambda item: item[0].count("."))
+    return site.manifest if isinstance(site, ManifestSite) else job.manifest, dict(overrides)
+
+
 def _tables(jobs: Sequence[Job], outcomes: Sequence[Outcome]) -> dict[str, pd.DataFrame]:
     """By file name. Rows of scores and of runs start with the run's name, its manifest and its settings."""
-    labels = pd.DataFrame(
-        [{"run": job.name, "manifest": job.manifest.stem, **_labels(job.site), **job.settings} for job in jobs]
-    ).fillna("")
+    labels = pd.DataFrame(map(_labels, jobs)).fillna("")
     ends = [(each.status, round(each.seconds, 1), each.problem, each.left_out, each.doubtful) for each in outcomes]
     found = {at: each.scores for at, each in enumerate(outcomes) if each.scores is not None and len(each.scores)}
     scores = pd.concat(found).droplevel(1) if found else pd.DataFrame(columns=SCORE_COLUMNS)
@@ -139,9 +135,8 @@ def _tables(jobs: Sequence[Job], outcomes: Sequence[Outcome]) -> dict[str, pd.Da
     }
 
 
-def _labels(site: Site | None) -> dict[str, str]:
-    return (
-        {"region": site.region, "role": "reserved" if site.reserved else "for training", "name": site.title}
-        if site
-        else {}
-    )
+def _labels(job: Job) -> dict[str, str]:
+    labels = {"run": job.name, "manifest": job.manifest.stem}
+    if site := job.site:
+        labels |= {"region": site.region, "role": "reserved" if site.reserved else "for training", "name": site.title}
+    return {**labels, **job.settings}

@@ -39,8 +39,12 @@ class Job:
     """Its basin, if the manifest has [[basins]]."""
 
     def overrides(self) -> dict[str, str]:
-        """A run's own name must stay text even if it looks like a number."""
-        return {key: as_toml([value])[1:-1] if key == "name" else value for key, value in self.settings.items()}
+        return {key: quoted(value) if key == "name" else value for key, value in self.settings.items()}
+
+
+def quoted(name: str) -> str:
+    """As an override that stays text, even if it looks like a number."""
+    return as_toml([name])[1:-1]
 
 
 def parse_over(arguments: Iterable[str]) -> dict[str, list[str]]:

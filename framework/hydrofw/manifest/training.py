@@ -39,7 +39,7 @@ class Holdout:
     """The basins that are left out of training, to measure the skill and the width of the intervals."""
 
     share: float | None = option(
-        "Of the basins, drawn by their names and the seed. By default from 0.1 to 0.25, for about 15.",
+        "Of the basins, drawn by their names and the seed. By default 15 basins, within 0.1 to 0.25.",
         None,
         minimum=0,
         maximum=0.9,

@@ -49,15 +49,12 @@ class Folder:
 
     def table(self, name: str, table: pd.DataFrame) -> None:
         """A named index comes first. Text that a spreadsheet would run as a formula gains an apostrophe."""
-        table = table.reset_index(drop=table.index.name is None).rename(columns=_inert)
-        for column in table.select_dtypes(include=["object", "str"]):
-            table[column] = table[column].map({text: _inert(text) for text in table[column].unique()})
-        for column in table.select_dtypes(include="datetime"):
-            table[column] = np.datetime_as_string(table[column].to_numpy(), unit="D")
-        for column in table.select_dtypes(include="float"):  # three times as fast as pandas' float_format
-            table[column] = np.array([f"{x:.10g}" if x == x else "" for x in table[column].tolist()], dtype=object)
+        table = table.reset_index(drop=table.index.name is None)
+        columns = [_cells(column) for _, column in table.items()]
+        line = ",".join(form for form, _ in columns) + "\n"  # one format a line is three times as fast as to_csv
+        lines = map(line.__mod__, zip(*(cells for _, cells in columns), strict=True))
         with self.file(name) as path:
-            table.to_csv(path, index=False, lineterminator="\n")
+            path.write_bytes((",".join(map(_field, table.columns)) + "\n" + "".join(lines)).encode())
 
     def json(self, name: str, content: Mapping[str, Any]) -> None:
         """A record with a `fingerprint` gains a digest of itself, by which `recall` tells damage."""
@@ -107,8 +104,21 @@ class SharedFolder(Folder):
             self.ledger.enter(name, self.written[name])
 
 
-def _inert(cell: Any) -> Any:
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
+def _cells(column: "pd.Series[Any]") -> tuple[str, list[Any]]:
+    """A %-format, and the values for it. Missing values are empty."""
+    if column.dtype.kind == "f":
+        if not column.hasnans:
+            return "%.10g", column.tolist()
+        return "%s", [f"{x:.10g}" if x == x else "" for x in column.tolist()]
+    if column.dtype.kind == "M":
+        return "%s", np.datetime_as_string(column.to_numpy(), unit="D").tolist()
+    codes, values = pd.factorize(column)
+    return "%s", np.array([*map(_field, values), ""], dtype=object)[codes].tolist()
+
+
+def _field(value: object) -> str:
+    text = f"'{value}" if isinstance(value, str) and value.startswith(FORMULA_STARTS) else str(value)
+    return '"' + text.replace('"', '""') + '"' if {*text} & {*',"\r\n'} else text
 
 
 @contextmanager

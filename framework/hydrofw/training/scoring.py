@@ -46,7 +46,7 @@ def widening(scores: pd.DataFrame) -> pd.DataFrame:
 
     A record that too few basins have is left out.
     """
-    if "needed" not in scores:
+    if scores["needed"].isna().all():
         return pd.DataFrame(columns=["days", "factor"])
     groups = scores.assign(factor=[each[90] for each in scores["needed"]]).groupby("record", sort=False)
     found = groups[["days", "factor"]].median()[groups.size() >= FEWEST_BASINS]
@@ -55,7 +55,7 @@ def widening(scores: pd.DataFrame) -> pd.DataFrame:
 
 def coverage(scores: pd.DataFrame, factors: "pd.Series[float]") -> list[float]:
     """For each row, the per cent of test days within the interval, once that is widened."""
-    if "needed" not in scores:
+    if scores["needed"].isna().all():
         return [np.nan] * len(scores)
     rows = zip(scores["record"], scores["needed"], strict=True)
     return [float(np.interp(factors.get(record, 1.0), needed, PERCENTS)) for record, needed in rows]

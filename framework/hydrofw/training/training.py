@@ -1,7 +1,8 @@
 """The command train: read and screen the basins, train on most, and score the rest."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -16,7 +17,7 @@ from hydrofw.contracts.digest import digest, source_digest
 from hydrofw.contracts.errors import InputError, Problems, located, suggest
 from hydrofw.contracts.learning import Context
 from hydrofw.contracts.pretraining import Example, Pretrainable
-from hydrofw.contracts.protocols import LearnedModel, ProcessModel
+from hydrofw.contracts.protocols import ProcessModel
 from hydrofw.contracts.screen import SILENT, Screen
 from hydrofw.io.files import DiskFullError
 from hydrofw.manifest.document import as_toml
@@ -29,9 +30,8 @@ from hydrofw.training.resuming import LEARNED, learn
 from hydrofw.workers import WorkerLostError, open_pool
 
 FILES = ("weights.npz", "basins.csv", "scores.csv", "report.html")
-BASINS_A_TASK = 20
 HELD_OUT, HELD_OUT_SHARES = 15, (0.1, 0.25)
-"""So many basins usually leave the ten that set the width of the intervals; and the limits of their share."""
+"""By default so many basins, of which ten must be scored to set the intervals; and the limits of their share."""
 
 Result = TypeVar("Result")
 Row = dict[str, Any]
@@ -50,34 +50,26 @@ class Trained:
 
 
 @frozen
-class Job:
-    """What a worker needs. It reads the manifest itself, since a local plugin's classes cannot be sent."""
-
-    manifest: Path
-    overrides: Mapping[str, str]
-
-    def plan(self) -> TrainingPlan:
-        return read_plan(self.manifest, self.overrides)
-
-
-@frozen
 class Workers:
+    """Each reads the manifest itself, since a local plugin's classes cannot be sent."""
+
+    read: Callable[[], TrainingPlan]
     count: int | None
     scheduler: str | None
     screen: Screen
 
     def each(
-        self, title: str, work: Callable[[Sequence[Site]], list[Result]], sites: Sequence[Site], size: int
-    ) -> Iterator[tuple[Site, Result | WorkerLostError]]:
-        """In tasks of `size` basins. The workers end with it, so that they hold no memory during the training."""
-        tasks, done = [sites[at : at + size] for at in range(0, len(sites), size)], 0
-        if not tasks:
-            return
-        with open_pool(self.count, self.scheduler, len(tasks)) as pool, self.screen.task(title) as progress:
-            for position, results in pool.each(work, tasks):
-                for at, site in enumerate(tasks[position]):
-                    yield site, results if isinstance(results, WorkerLostError) else results[at]
-                progress(done := done + len(tasks[position]), len(sites))
+        self, title: str, work: Callable[[TrainingPlan, Site], Result], sites: Sequence[Site]
+    ) -> list[Result | str]:
+        """Each basin's result or problem. The workers end with it, so that they hold no memory during the training."""
+        if not sites:
+            return []
+        found: dict[int, Result | str] = {}
+        with open_pool(self.count, self.scheduler, len(sites)) as pool, self.screen.task(title) as progress:
+            for at, result in pool.each(partial(_attempt, work, self.read), sites):
+                found[at] = str(result) if isinstance(result, WorkerLostError) else result
+                progress(len(found), len(sites))
+        return [found[at] for at in range(len(sites))]
 
 
 def train(
@@ -93,11 +85,12 @@ def train(
 
     Local workers import the calling script, which must therefore call this under `if __name__ == "__main__":`.
     """
-    job = Job(Path(manifest).resolve(), {key: as_toml(value) for key, value in (overrides or {}).items()})
-    plan, root, pool = job.plan(), Path(out or Path("runs", job.manifest.stem)), Workers(workers, scheduler, screen)
-    model, roles = _trainee(plan), _roles(plan, list_sites(plan, job.manifest, job.overrides))
+    path, settings = Path(manifest).resolve(), {key: as_toml(value) for key, value in (overrides or {}).items()}
+    plan, root = read_plan(path, settings), Path(out or Path("runs", path.stem))
+    pool = Workers(partial(read_plan, path, settings), workers, scheduler, screen)
+    model, roles = _trainee(plan), _roles(plan, list_sites(plan, path, settings))
     with open_folder(root, FILES) as folder:
-        basins, examples = _read(job, roles, pool)
+        basins, examples = _read(roles, pool)
         if all(each.regulated for each in examples):
             raise InputError("basins: none with natural flow is left to train on", *_reasons(basins))
         code = source_digest(type(plan.model).__module__.partition(".")[0]), source_digest("hydrofw")
@@ -106,12 +99,11 @@ def train(
             learned = learn(model, examples, work, Context(plan.seed, progress, screen.say))
         del examples
 
-        scores = _score(job, _scored(plan, roles, basins), work, pool)
+        scores = _score(_scored(plan, roles, basins), work, pool)
         widening = scoring.widening(scores)
         if len(widening):
             learned = model.widened(learned, dict(widening.to_numpy().tolist()))
-        scores["coverage"] = scoring.coverage(scores, widening["factor"])
-        scores = scores.drop(columns="needed", errors="ignore")
+        scores = scores.assign(coverage=scoring.coverage(scores, widening["factor"])).drop(columns="needed")
         folder.arrays("weights.npz", learned)
         folder.table("basins.csv", basins)
         folder.table("scores.csv", scores)
@@ -132,10 +124,6 @@ def _trainee(plan: TrainingPlan) -> Pretrainable:
     return plan.model if isinstance(plan.model, Pretrainable) else PriorTraining(cast(ProcessModel, plan.model))
 
 
-def _untrained(plan: TrainingPlan) -> LearnedModel:
-    return cast(LearnedModel, plan.model if isinstance(plan.model, Pretrainable) else WithPriors(plan.model, None))
-
-
 def _roles(plan: TrainingPlan, sites: Sequence[Site]) -> list[tuple[Site, str]]:
     regions = dict.fromkeys(site.region for site in sites)
     Problems(
@@ -144,8 +132,9 @@ def _roles(plan: TrainingPlan, sites: Sequence[Site]) -> list[tuple[Site, str]]:
         if name not in regions
     ).raise_any()
 
-    usual = float(np.clip(HELD_OUT / max(sum(not site.reserved for site in sites), 1), *HELD_OUT_SHARES))
-    share = usual if plan.holdout.share is None else plan.holdout.share
+    lots = sorted(_lot(plan, site) for site in sites if not site.reserved)
+    if (share := plan.holdout.share) is None:
+        share = [*lots, 1][int(np.clip(HELD_OUT, *(each * len(lots) for each in HELD_OUT_SHARES)))]
 
     def role(site: Site) -> str:
         held_out = site.region in plan.holdout.regions or _lot(plan, site) < share
@@ -159,16 +148,14 @@ def _lot(plan: TrainingPlan, site: Site) -> float:
     return int(digest(plan.seed, site.region, site.name)[:8], 16) / 16**8
 
 
-def _read(job: Job, roles: Sequence[tuple[Site, str]], pool: Workers) -> tuple[pd.DataFrame, list[Example]]:
+def _read(roles: Sequence[tuple[Site, str]], pool: Workers) -> tuple[pd.DataFrame, list[Example]]:
     wanted = [site for site, role in roles if role != "reserved"]
-    size = min(BASINS_A_TASK, len(wanted) // BASINS_A_TASK + 1)
-    read = pool.each(f"reading {len(wanted):,} basins", partial(_summaries, job), wanted, size)
-    found = {(site.region, site.name): result for site, result in read}
+    found = iter(pool.each(f"reading {len(wanted):,} basins", _summaries, wanted))
     rows: list[Row] = []
     examples = []
     for site, role in roles:
-        result, label = found.get((site.region, site.name), [({}, None)]), {"region": site.region, "basin": site.name}
-        for row, example in result if isinstance(result, list) else [({"problem": str(result)}, None)]:
+        result, label = [({}, None)] if role == "reserved" else next(found), {"region": site.region, "basin": site.name}
+        for row, example in result if isinstance(result, list) else [({"problem": result}, None)]:
             rows.append(label | {"role": "skipped" if "problem" in row else role} | row)
             if "problem" in row:
                 pool.screen.say(f"{site.region} {site.name} is skipped: {row['problem']}")
@@ -179,29 +166,26 @@ def _read(job: Job, roles: Sequence[tuple[Site, str]], pool: Workers) -> tuple[p
     return basins.astype(dict.fromkeys(texts, "str")).fillna(dict.fromkeys(texts, "")), examples
 
 
-def _summaries(job: Job, sites: Sequence[Site]) -> list[list[tuple[Row, Example | None]] | str]:
-    model = _trainee(job.plan())
-
-    def gauges(site: Site) -> list[tuple[Row, Example | None]]:
-        training = site.load().outside_test()
-        counts, short = np.isfinite(training.target).sum(axis=0), f"{FEWEST_DAYS} days of discharge are needed"
-        if counts.max() < FEWEST_DAYS:
-            raise InputError(f"{short} outside the test period, but there are {counts.max()}")
-        parts = training.inputs.basin.gauges, counts.tolist(), signs_of_regulation(training), model.summarise(training)
-        return [
-            ({"gauge": gauge.name, "days": days, "regulated": signs}, Example(summary, bool(signs)))
-            if days >= FEWEST_DAYS
-            else ({"gauge": gauge.name, "days": days, "problem": f"{short} at {gauge.name}"}, None)
-            for gauge, days, signs, summary in zip(*parts, strict=True)
-        ]
-
-    return [_attempt(gauges, site) for site in sites]
+def _summaries(plan: TrainingPlan, site: Site) -> list[tuple[Row, Example | None]]:
+    training = site.load().outside_test()
+    counts, short = np.isfinite(training.target).sum(axis=0), f"{FEWEST_DAYS} days of discharge are needed"
+    if counts.max() < FEWEST_DAYS:
+        raise InputError(f"{short} outside the test period, but there are {counts.max()}")
+    parts = counts.tolist(), signs_of_regulation(training), _trainee(plan).summarise(training)
+    return [
+        ({"gauge": gauge.name, "days": days, "regulated": signs}, Example(summary, bool(signs)))
+        if days >= FEWEST_DAYS
+        else ({"gauge": gauge.name, "days": days, "problem": f"{short} at {gauge.name}"}, None)
+        for gauge, days, signs, summary in zip(training.inputs.basin.gauges, *parts, strict=True)
+    ]
 
 
-def _attempt(work: Callable[[Site], Result], site: Site) -> Result | str:
+def _attempt(
+    work: Callable[[TrainingPlan, Site], Result], read: Callable[[], TrainingPlan], site: Site
+) -> Result | str:
     """Its result or its problem: one basin's bad files must not end hours of work on the others."""
     try:
-        return work(site)
+        return work(read(), site)
     except DiskFullError:
         raise
     except InputError as error:
@@ -217,30 +201,26 @@ def _scored(plan: TrainingPlan, roles: Sequence[tuple[Site, str]], basins: pd.Da
     return sites[: plan.holdout.scored]
 
 
-def _score(job: Job, sites: Sequence[Site], work: Path, pool: Workers) -> pd.DataFrame:
+def _score(sites: Sequence[Site], work: Path, pool: Workers) -> pd.DataFrame:
     rows: list[Row] = []
-    for site, found in pool.each(f"scoring {len(sites):,} held-out basins", partial(_scores, job, work), sites, 1):
+    results = pool.each(f"scoring {len(sites):,} held-out basins", partial(_scores, work), sites)
+    for site, found in zip(sites, results, strict=True):
         if isinstance(found, list):
             rows += [{"region": site.region, "basin": site.name, **row} for row in found]
         else:
             pool.screen.say(f"{site.region} {site.name} is not scored: {found}")
-    table = pd.DataFrame(
-        rows or None, columns=None if rows else ["region", "basin", "gauge", "record", "days", "nse", "nse_before"]
-    )
+    table = pd.DataFrame(rows, columns=["region", "basin", "gauge", "record", "days", "nse_before", "nse", "needed"])
     return table.sort_values(["region", "basin"], kind="stable", ignore_index=True)
 
 
-def _scores(job: Job, work: Path, sites: Sequence[Site]) -> list[list[Row] | str]:
-    plan, folder = job.plan(), SharedFolder(work)
-
-    def rows(site: Site) -> list[Row]:
-        gauged = site.load()
-        if not folder.ledger.owns(name := f"{digest(gauged)}.json"):
-            (work / name).unlink(missing_ok=True)
-            found = [*scoring.score(_trainee(plan).pretrained(work / LEARNED), gauged, plan.seed)]
-            before = _attempt(lambda _: [*scoring.score(_untrained(plan), gauged, plan.seed)], site)
-            earlier = [np.nan] * len(found) if isinstance(before, str) else [row["nse"] for row in before]
-            folder.json(name, {"rows": [row | {"nse_before": nse} for row, nse in zip(found, earlier, strict=True)]})
-        return list(json.loads((work / name).read_text(encoding="utf-8"))["rows"])
-
-    return [_attempt(rows, site) for site in sites]
+def _scores(work: Path, plan: TrainingPlan, site: Site) -> list[Row]:
+    gauged, folder = site.load(), SharedFolder(work)
+    if not folder.ledger.owns(name := f"{digest(gauged)}.json"):
+        (work / name).unlink(missing_ok=True)
+        rows = [*scoring.score(_trainee(plan).pretrained(work / LEARNED), gauged, plan.seed)]
+        before: Any = plan.model if isinstance(plan.model, Pretrainable) else WithPriors(plan.model, None)
+        with suppress(Exception):  # a model need not work until it is trained
+            for row, earlier in zip(rows, scoring.score(before, gauged, plan.seed), strict=True):
+                row["nse_before"] = earlier["nse"]
+        folder.json(name, {"rows": rows})
+    return list(json.loads((work / name).read_text(encoding="utf-8"))["rows"])
