@@ -73,10 +73,10 @@ from .contracts.protocols import Predictor as Predictor
 from .contracts.protocols import ProcessModel as ProcessModel
 from .contracts.protocols import Search as Search
 from .contracts.protocols import Simulator as Simulator
-from .contracts.recognition import RecognisableDataset as RecognisableDataset
-from .contracts.records import RecordKeeper as RecordKeeper
 from .contracts.sources import FetchesWeather as FetchesWeather
 from .contracts.sources import ReadsFiles as ReadsFiles
+from .contracts.sources import RecognisableDataset as RecognisableDataset
+from .contracts.sources import RecordKeeper as RecordKeeper
 from .drafting.draft import Draft as Draft
 from .drafting.draft import init as init
 from .fetching.project import FetchedProject as FetchedProject

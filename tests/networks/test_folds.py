@@ -10,16 +10,17 @@ from hydrofw import Folds, to_depth, to_discharge
 
 @settings(derandomize=True, max_examples=50)
 @given(st.integers(1, 200), st.integers(2, 7))
-def test_one_block_a_fold_is_numpys_split(size, count):
+def test_one_block_a_fold_gives_each_case_to_one_fold_in_order(size, count):
     cases = np.arange(size)
     held = Folds.of(cases, count).held_out(cases)
-    assert [cases[each].tolist() for each in held] == [each.tolist() for each in np.array_split(cases, count)]
+    assert np.concatenate([cases[each] for each in held]).tolist() == cases.tolist()
+    assert np.ptp(held.sum(axis=1)) <= 1
 
 
 def test_blocks_hold_equal_numbers_of_gauged_days_and_are_dealt_in_turn():
     days = np.datetime64("2001-01-01") + np.arange(-1, 13)
     gauged = np.delete(days[1:-1], [3, 4])
-    held = Folds.of(gauged, 2, 2, long_first=False).held_out(days)
+    held = Folds.of(gauged, 2, 2).held_out(days)
     assert ["".join(" x"[int(each)] for each in fold) for fold in held] == [" xx     xx    ", "   xxxxx  xxx "]
     assert not Folds.of(gauged, 1, 2).held_out(days).any()
 

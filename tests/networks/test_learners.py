@@ -161,7 +161,7 @@ def test_out_of_sample_days_come_from_members_that_never_saw_them(river):
 @given(st.sets(st.integers(0, 400), min_size=40), st.integers(2, 20))
 def test_every_calibration_day_is_held_out_by_one_member(offsets, count):
     days = np.datetime64("2001-01-01") + np.array(sorted(offsets))
-    held = Folds.of(days, count, 2, long_first=False).held_out(days)
+    held = Folds.of(days, count, 2).held_out(days)
     assert (held.sum(axis=0) == 1).all()
     assert np.ptp(held.sum(axis=1)) <= 2
 

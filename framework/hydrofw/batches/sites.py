@@ -13,7 +13,7 @@ from hydrofw.batches.jobs import plan_jobs
 from hydrofw.batches.stacks import StackedSite, stacked_sites
 from hydrofw.contracts.digest import files_of
 from hydrofw.contracts.errors import InputError, Problems
-from hydrofw.contracts.recognition import RecognisableDataset
+from hydrofw.contracts.sources import RecognisableDataset
 from hydrofw.inputs.loading import load
 from hydrofw.manifest.document import as_toml
 from hydrofw.manifest.reading import read_manifest

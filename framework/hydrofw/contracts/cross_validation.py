@@ -18,14 +18,10 @@ class Folds:
     count: int = field(converter=int)
 
     @classmethod
-    def of(cls, cases: Days | Ints, count: int, blocks_per_fold: int = 1, *, long_first: bool = True) -> "Folds":
-        """From rising days or positions, of which each block gets as many as the others, or one more.
-
-        The longer blocks come first, as in `numpy.array_split`, or else are spread along the record.
-        """
+    def of(cls, cases: Days | Ints, count: int, blocks_per_fold: int = 1) -> "Folds":
+        """From rising days or positions, of which each block gets as many as the others, or one more."""
         blocks = count * blocks_per_fold
-        index, (size, spare) = np.arange(blocks + 1), divmod(len(cases), blocks)
-        starts = index * size + (np.minimum(index, spare) if long_first else index * spare // blocks)
+        starts = np.arange(blocks + 1) * len(cases) // blocks
         return cls(np.append(cases, cases[-1] + 1)[starts], count)
 
     def held_out(self, cases: Days | Ints) -> Bools:

@@ -11,7 +11,7 @@ import pandas as pd
 from hydrofw.contracts.errors import InputError
 from hydrofw.contracts.period import Period
 from hydrofw.contracts.protocols import Dataset
-from hydrofw.contracts.recognition import RecognisableDataset
+from hydrofw.contracts.sources import RecognisableDataset
 from hydrofw.drafting.periods import period_lines
 from hydrofw.drafting.writing import Entry, Heading, Line, one_of
 from hydrofw.manifest.structuring import options_of

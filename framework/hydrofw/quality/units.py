@@ -9,7 +9,7 @@ from hydrofw.contracts.basin import Basin
 from hydrofw.contracts.errors import Problems
 from hydrofw.contracts.forcing import Forcing, Variable
 from hydrofw.contracts.period import DAYS_PER_YEAR
-from hydrofw.contracts.records import Records
+from hydrofw.contracts.sources import Records
 from hydrofw.quality.balance import balance_of, impossible
 from hydrofw.quality.catchment import STANDARD_LAPSE, catchments
 

@@ -13,8 +13,8 @@ from hydrofw.contracts.conversions import to_depth
 from hydrofw.contracts.errors import Problems
 from hydrofw.contracts.forcing import Forcing
 from hydrofw.contracts.period import DAYS_PER_YEAR, Period
-from hydrofw.contracts.records import RecordKeeper, Records
 from hydrofw.contracts.screen import SILENT, Screen
+from hydrofw.contracts.sources import RecordKeeper, Records
 from hydrofw.fitting.planning import plan_all
 from hydrofw.inputs.loading import (
     Data,

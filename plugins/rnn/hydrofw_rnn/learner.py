@@ -155,7 +155,7 @@ def fit_simulator(training: Training, context: Context, recipe: Recipe, train: T
         )
     target[:, counts < FEWEST_DAYS] = np.nan
     known, arrays = np.isfinite(target), (inputs, basis[:, :, None], target[..., None], validation[..., None])
-    folds, mask = Folds.of(days[known.any(axis=1)], recipe.folds, 2, long_first=False), np.ones((seeds, 1), dtype=bool)
+    folds, mask = Folds.of(days[known.any(axis=1)], recipe.folds, 2), np.ones((seeds, 1), dtype=bool)
     simulator, outcome = fit_regression(train, at, arrays, folds, mask, centred=not training.signed, linear=False)
     doubt = _seasonal_doubt(days, known)
     context.note(outcome)
