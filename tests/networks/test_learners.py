@@ -260,3 +260,10 @@ def test_a_dry_frozen_basin_with_steady_flow_gives_that_flow():
     inputs, flow = Inputs(basin, synthetic.station(basin, np.zeros(200), -20)), np.full((200, 1), 0.2)
     learner = Ridge().fit(Training(inputs, flow, flow + np.nan), Context(1, horizon=2))
     np.testing.assert_allclose(learner.predict(inputs).discharge, 0.2)
+
+
+def test_too_many_gauges_and_days_are_refused_before_any_work():
+    basin = synthetic.bands([2000] * 500, gauges={f"g{at}": at for at in range(500)})
+    flow = np.ones((1095, 500))
+    with pytest.raises(InputError, match=r"1,095 days at 500 gauges, .* can read 943"):
+        Ridge().fit(Training(Inputs(basin, synthetic.seasons(basin)), flow, flow), Context(1))

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from importlib.resources import files
 from pathlib import Path
 
+from hydrofw.contracts.digest import file_digest
 from hydrofw.contracts.errors import InputError, suggest
 from hydrofw.io.files import replacing
 
@@ -41,7 +42,8 @@ def write_example(
     checksums = dict(line.split() for line in packaged("checksums.txt").splitlines() if line.startswith(f"{name}/"))
     for file, checksum in checksums.items():
         if (folder / file).exists():
-            say(f"{folder / file}: {'already there' if matches(folder / file, checksum) else 'differs, and is kept'}")
+            same = file_digest(folder / file) == checksum
+            say(f"{folder / file}: {'already there' if same else 'differs, and is kept'}")
         else:
             with replacing(folder / file) as scratch:
                 if origin:
@@ -54,29 +56,25 @@ def write_example(
     return manifest
 
 
-def matches(path: Path, checksum: str) -> bool:
-    import pooch
-
-    return bool(pooch.file_hash(str(path)) == checksum)
-
-
 def copy(origin: Path, file: str, checksum: str, target: Path) -> None:
     if not (origin / file).is_file():
         raise InputError(f"--from {origin}: it has no {file}; give the folder that holds {file.split('/')[0]}/")
-    if not matches(origin / file, checksum):
+    if file_digest(origin / file) != checksum:
         raise InputError(f"{origin / file}: this is not the published file; give an unedited copy, or leave out --from")
     shutil.copyfile(origin / file, target)
 
 
 def download(file: str, checksum: str, target: Path) -> None:
-    import pooch
+    import requests
 
     local = next(folder for folder in SOURCE_FOLDERS if file.startswith(f"{folder}/"))
     address = f"{SOURCE}/{SOURCE_FOLDERS[local]}{file.removeprefix(local)}"
     advice = "try again later, or copy the data with --from FOLDER"
     try:
-        pooch.HTTPDownloader(timeout=30)(address, str(target), None)
-    except OSError as error:
+        reply = requests.get(address, timeout=30)
+        reply.raise_for_status()
+    except requests.RequestException as error:
         raise OSError(f"{address}: could not be fetched ({type(error).__name__}); {advice}") from error
-    if not matches(target, checksum):
+    target.write_bytes(reply.content)
+    if file_digest(target) != checksum:
         raise OSError(f"{address}: what arrived has the wrong checksum; {advice}")

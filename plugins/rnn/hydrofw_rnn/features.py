@@ -13,6 +13,10 @@ from hydrofw_rnn.recipe import Recipe
 from hydrofw_rnn.stores import StoreStates, snow_and_soil
 
 MOST_STATIONS = 100
+MOST_VALUES, USUAL_INPUTS = 250_000_000, 30
+"""Of days × gauges × inputs, which take about 5 GB. Each gauge adds an input that marks it to the usual ones."""
+SOLSTICE = 172
+"""21 June, as a day of the year."""
 DELAYS = {
     "rain": (2, 8),
     "runoff": (1, 4, 16, 64),
@@ -76,6 +80,11 @@ class Features:
     def _replayed(self, inputs: Inputs) -> tuple[FeatureArrays, StoreStates]:
         if (gauges := [gauge.name for gauge in inputs.basin.gauges]) != list(self.gauges):
             raise InputError(f"the model was fitted for the gauges {list(self.gauges)}, not {gauges}; fit it again")
+        if (days := len(inputs.forcing.days)) > (most := MOST_VALUES // len(gauges) // (len(gauges) + USUAL_INPUTS)):
+            raise InputError(
+                f"found {days:,} days at {len(gauges):,} gauges, and a network of so many gauges can read {most:,}; "
+                'shorten the periods, or choose use = "regional"'
+            )
         weather = {name: variable.values for name, variable in inputs.forcing.variables.items()}
         states = StoreStates()
         return self._arrays(inputs, inputs.forcing.days, weather, inputs.members, states), states
@@ -113,7 +122,7 @@ class Features:
             columns |= {
                 f"{name} {source}": weather[name][..., [index]] for source, index in zip(stations, found, strict=True)
             }
-        angle = 2 * np.pi * (day_of_year(days)[..., None] - 172) / DAYS_PER_YEAR
+        angle = 2 * np.pi * (day_of_year(days)[..., None] - SOLSTICE) / DAYS_PER_YEAR
         if self.season:
             columns |= {"summer": np.cos(angle), "autumn": np.sin(angle)}
         if len(self.gauges) > 1:
@@ -132,7 +141,7 @@ class Features:
             basis = basis or list(BASIS)
         ones = np.ones_like(means["precipitation"])
         return FeatureArrays(
-            np.stack([ones * column for column in columns.values()], axis=-1),
+            np.stack([np.broadcast_to(column, ones.shape) for column in columns.values()], axis=-1),
             np.stack([ones, *(columns[name] for name in basis if self.stores)], axis=-1),
             base_flow * ones,
         )

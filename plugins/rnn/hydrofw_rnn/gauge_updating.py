@@ -8,6 +8,7 @@ from hydrofw_rnn.stores import StoreStates
 
 ERROR_DELAYS = np.array([0.01, 2.0, 10.0])
 """Days. Errors count as 0 in gaps, so that the update fades out when a gauge falls silent."""
+HARMONICS = (1, 2, 3)
 LOW_FLOW = 0.2
 """mm/d, which keeps relative errors finite."""
 
@@ -34,14 +35,8 @@ class GaugeHistory:
 
     def past_only_basis(self, days: Days, simulation_basis: Floats) -> Floats:
         """[day, gauge, basis function] without future weather. Harmonics give the season's usual flow."""
-        angle = (
-            2
-            * np.pi
-            / DAYS_PER_YEAR
-            * day_of_year(days)[:, None, None]
-            * np.ones_like(self.river[..., None])
-            * [1, 2, 3]
-        )
+        angle = 2 * np.pi / DAYS_PER_YEAR * day_of_year(days)[:, None, None] * HARMONICS
+        angle = np.broadcast_to(angle, (*self.river.shape, len(HARMONICS)))
         parts = simulation_basis, self.simulated[..., None], self.errors, np.cos(angle), np.sin(angle)
         return np.concatenate(parts, axis=-1)
 

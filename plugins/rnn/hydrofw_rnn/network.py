@@ -111,11 +111,11 @@ class NetworkEnsemble:
 
         def sweep(name: str, values: Floats) -> Floats:
             kernel, recurrent, bias = (self.weights[f"{name}_{part}"] for part in ("kernel", "recurrent", "bias"))
-            driven = _product(values, kernel) + bias[:, None]
+            driven = _product(values, kernel)
             states = np.empty((cell.states, count, *values.shape[1:3], self.architecture.units), np.float32)
             state: Sequence[Floats] = list(start.get(name, np.zeros_like(states[:, :, 0])))
             for day in range(values.shape[1]):
-                states[:, :, day] = state = cell.step(NumpyOps, driven[:, day], recurrent, state)
+                states[:, :, day] = state = cell.step(NumpyOps, driven[:, day] + bias, recurrent, state)
             passed[name] = states
             return np.asarray(states[0])
 

@@ -21,7 +21,7 @@ class Regression:
     scaler: Scaler
     folds: Folds
     output_mask: Bools
-    """[group, output] the outputs that each group of networks gives. A group has a network for each fold."""
+    """[group, output] which outputs each group gives; `duties` in files. A group has a network for each fold."""
     out_of_sample: bool = False
     """Whether each calibration day is given by the folds that held it out."""
 

@@ -63,9 +63,7 @@ class HyperparameterSearch:
         else:
             self._sample(judge, context.seed)
         loss, chosen = min(tried, key=lambda trial: trial[0])
-        settings = ", ".join(
-            f"{name} = {value:{'' if isinstance(value, str) else '.4g'}}" for name, value in chosen.items()
-        )
+        settings = ", ".join(f"{key} = {each:{'' if isinstance(each, str) else '.4g'}}" for key, each in chosen.items())
         context.note(f"Of {len(tried)} candidates, {settings} did best on {where} (NSE {1 - loss:.3f}).")
         return cast(LearnedModel, evolve(model, **chosen))
 
@@ -73,9 +71,7 @@ class HyperparameterSearch:
         try:
             import optuna
         except ImportError:
-            raise InputError(
-                'search.method = "optuna" needs optuna: install hydrofw with the extra, as ".[search]"'
-            ) from None
+            raise InputError('search.method = "optuna" needs optuna: install hydrofw as ".[search]"') from None
 
         def draw(trial: optuna.Trial, name: str, values: tuple[Any, ...]) -> Any:
             if isinstance(values[0], str):

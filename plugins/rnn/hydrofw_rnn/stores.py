@@ -47,10 +47,8 @@ def snow_and_soil(
     """Stores (mm) and fluxes (mm/d) above each gauge, from its mean weather and the temperature's sources."""
     measured_at = sources.source_weights(basin.shares) @ sources.elevation
     rise = _band_means(basin, basin.elevation) - measured_at[:, None]
-    temperature, precipitation = (
-        weather["temperature"][..., None] - LAPSE_RATE * rise,
-        weather["precipitation"][..., None],
-    )
+    temperature = weather["temperature"][..., None] - LAPSE_RATE * rise
+    precipitation = weather["precipitation"][..., None]
     thaw = np.logaddexp(0, temperature)  # a smooth max(T, 0), since a day near 0 °C has warm hours
     snow, snowfall, warmth, melt = states.run("snow", _snow, 4, precipitation, temperature, thaw, season[..., None])
     rain, melt, cover = (precipitation - snowfall).mean(-1), melt.mean(-1), snow / (snow + HALF_COVER_SNOW)

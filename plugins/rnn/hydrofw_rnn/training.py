@@ -1,4 +1,4 @@
-"""Training an ensemble as one Keras model. This is the only module that imports Keras."""
+"""Training an ensemble as one Keras model. Importing this module loads Keras."""
 
 import math
 import threading
@@ -42,10 +42,8 @@ class EnsembleCell(keras.layers.Layer):  # type: ignore[misc]
 
     def __init__(self, architecture: Architecture, weights: Mapping[str, Tensor], layer: str) -> None:
         super().__init__()
-        self.cell, self.parts = (
-            architecture.cell,
-            [weights[f"{layer}_{part}"] for part in ("kernel", "recurrent", "bias")],
-        )
+        self.cell = architecture.cell
+        self.parts = [weights[f"{layer}_{part}"] for part in ("kernel", "recurrent", "bias")]
         self.state_size = [architecture.units] * CELLS[architecture.cell].states
 
     def call(self, inputs: Tensor, state: Sequence[Tensor]) -> tuple[Tensor, list[Tensor]]:

@@ -48,7 +48,9 @@ class Scaler:
         )
 
     def inputs(self, values: Floats) -> Floats:
-        return ((np.clip(values, *self.input_limits) - self.input_mean) * self.input_gain).astype(np.float32)
+        scaled = np.clip(values, *self.input_limits)
+        scaled -= self.input_mean
+        return np.asarray(np.multiply(scaled, self.input_gain, out=scaled), np.float32)
 
     def restore(self, factors: Floats, basis: Floats) -> Floats:
         """From factors and basis functions, both [..., gauge, output, basis function], to the outputs in mm/d."""
