@@ -166,7 +166,7 @@ def log_quantiles(own, flows):
 
 def interval_scores(case, flows, errors_prior):
     own, known = case.errors(flows, errors_prior), np.isfinite(case.test)
-    quantiles, observed = own.flow(log_quantiles(own, flows))[known], case.test[known]
+    quantiles, observed = own.flow_quantiles(log_quantiles(own, flows))[known], case.test[known]
     inside = (quantiles[:, LOW] <= observed) & (observed <= quantiles[:, HIGH])
     return inside.mean(), crps(quantiles, observed).mean() / observed.mean()
 

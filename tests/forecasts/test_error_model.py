@@ -48,7 +48,7 @@ def test_the_interval_narrows_as_evidence_grows_and_has_no_jump():
     records = slice(0), slice(1), slice(0, 360, 30), slice(365), slice(None)
     widths = [width(predicted(truth, known)) for known in records]
     assert widths == sorted(widths, reverse=True)
-    assert widths[-1] == pytest.approx(2 * 1.645 * 0.1, rel=0.25)
+    assert widths[-1] == pytest.approx(2 * 1.645 * np.hypot(0.1, 0.08), rel=0.15)
     assert width(predicted(truth, slice(29))) == pytest.approx(width(predicted(truth, slice(30))), rel=0.02)
     assert widths[2] < width(predicted(other_evidence=3)) < widths[0]
 
@@ -121,3 +121,20 @@ def test_dry_rivers_and_wrong_models_still_get_ordered_intervals(size, ratio, da
     assert (np.diff(found.quantiles, prepend=0) >= 0).all()
     assert (found.quantiles[:, 0, LOW] <= flow * 1.0001 + 1e-12).all()
     assert (found.quantiles[:, 0, HIGH] >= flow * 0.9999 - 1e-12).all()
+
+
+def test_even_a_perfect_record_leaves_room_for_later_drift():
+    assert width(predicted(FLOW, slice(None))) == pytest.approx(2 * 1.645 * 0.08, rel=0.15)
+
+
+def test_the_interval_holds_a_dry_river_and_stays_finite_in_its_flash_floods():
+    flow = np.where(np.arange(DAYS) % 200 == 100, 500, 0.01)
+    quantiles = predicted(flows=Flows(0.1 * flow[:, None])).quantiles[:, 0]
+    assert not quantiles[flow < 1, LOW].any()
+    assert quantiles[:, HIGH].max() < 8 * 50
+
+
+def test_a_frozen_river_that_the_model_keeps_trickling_is_within_the_interval():
+    flow = np.where(np.arange(DAYS) % 365 < 200, 0.02, 10)
+    quantiles = predicted(flow, slice(None), Flows(flow[:, None])).quantiles[:, 0]
+    assert not quantiles[flow < 1, LOW].any() and (quantiles[flow > 1, LOW] > 5).all()

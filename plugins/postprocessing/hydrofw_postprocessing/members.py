@@ -38,10 +38,9 @@ def normal_scores(prior: ErrorPrior, shares: Floats, change: Floats, departures:
 
 def at_scores(quantiles: Floats, scores: Floats) -> Floats:
     """[member, day] from [day, LEVELS]. Beyond the outer levels the tails are normal."""
-    scores, day = np.clip(scores, -FURTHEST_SCORE, FURTHEST_SCORE), np.arange(len(quantiles))
-    below = np.searchsorted(NORMAL[1:-1], scores)
-    slopes = np.diff(quantiles) / np.diff(NORMAL)
-    return np.asarray(quantiles[day, below] + (scores - NORMAL[below]) * slopes[day, below])
+    scores, slopes = np.clip(scores, -FURTHEST_SCORE, FURTHEST_SCORE), np.diff(quantiles) / np.diff(NORMAL)
+    piece = np.searchsorted(NORMAL[1:-1], scores) + np.arange(0, slopes.size, slopes.shape[1])
+    return np.asarray((quantiles[:, :-1] - slopes * NORMAL[:-1]).take(piece) + scores * slopes.take(piece))
 
 
 def _biases(covariance: Floats) -> Floats:

@@ -39,11 +39,6 @@ class ErrorPrior:
         )
 
 
-def error_prior(value: ErrorPrior | Mapping[str, Any]) -> ErrorPrior:
-    """From its stored form."""
-    return value if isinstance(value, ErrorPrior) else ErrorPrior(**value)
-
-
 @cache
 def shipped() -> Mapping[str, Any]:
     return dict(json.loads(FILE.read_text(encoding="utf-8")))

@@ -1,6 +1,6 @@
 """The distribution of the river's flow around a simulation: as across basins at first, then as the record shows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from attrs import evolve, field, frozen
 
 from hydrofw import LEVELS, NORMAL, Floats, Flows, Prediction, RawOutput, Simulation, gaugings_worth, to_depth
 from hydrofw_postprocessing.members import at_scores, normal_scores
-from hydrofw_postprocessing.prior import ErrorPrior, error_prior
+from hydrofw_postprocessing.prior import ErrorPrior
 
 CLASSES = (0.05, 0.3, 0.7, 0.95, 0.995)
 """The quantiles of the simulated flow at which errors are tabulated."""
@@ -20,6 +20,15 @@ SIZE_DAYS, CLASS_DAYS = 300, 200
 """With so many days the record counts as much as the prior: for the errors' size, and for one class's quantiles."""
 DRIEST_MM = 0.1
 """A mean runoff in mm/d below which errors grow no further."""
+LARGEST_SCALE = 1.0
+"""Of the log error. A flash flood in a dry river would otherwise carry its predictors far beyond their fitted range."""
+DRIFT = 0.08
+"""The standard deviation of a log error that no record shows, as when a rating or a weather network changes later.
+
+It gave the best interval score in 48 training basins with a year or more of record.
+"""
+NEARLY_DRY = 0.01
+"""Lower quantiles under this share of the mean flow are zero, so that the interval holds a dry or frozen river."""
 DOUBT = 1.0
 """The standard deviation of the further log error where a model has no data to go on."""
 
@@ -34,7 +43,7 @@ class GaugeErrors:
     """The mean simulated, mm/d."""
     classes: Floats = field(converter=np.asarray)
     """[CLASSES] in log flow."""
-    prior: ErrorPrior = field(converter=error_prior)
+    prior: ErrorPrior
     ratios: Floats = field(converter=np.asarray)
     """[class, LEVELS] quantiles of the log error over its scale."""
 
@@ -49,7 +58,7 @@ class GaugeErrors:
     def updated(self, flows: Flows, at: int, observed: Floats, parameters: int) -> "GaugeErrors":
         """If `parameters` were calibrated on these very days, their errors widen by Akaike's final prediction error."""
         level = self.log(flows.discharge[:, at])
-        ratios = (self.log(observed) - level) / (self.scale_predictors(flows, at) @ self.prior.weights)
+        ratios = (self.log(observed) - level) / self.scale(self.scale_predictors(flows, at))
         ratios, shares, table = ratios[known := np.isfinite(ratios)], self.shares(level[known]), self.ratios
         if days := len(ratios):
             independent = max(days / 3, 3 * parameters)
@@ -71,6 +80,11 @@ class GaugeErrors:
     def flow(self, log: Floats) -> Floats:
         return np.asarray(np.maximum(np.exp(log) - self.offset, 0))
 
+    def flow_quantiles(self, logs: Floats) -> Floats:
+        """[..., LEVELS] in m³/s."""
+        flow = self.flow(logs)
+        return np.where((LEVELS < 0.5) & (flow < NEARLY_DRY * self.offset / OFFSET), 0, flow)
+
     def shares(self, level: Floats) -> Floats:
         """[..., class] how far each log flow belongs to each class."""
         return np.stack([np.interp(level, self.classes, row) for row in np.eye(len(self.classes))], axis=-1)
@@ -91,19 +105,18 @@ class GaugeErrors:
         lately = pd.Series(change).ewm(halflife=30, adjust=False).mean().to_numpy()
         return np.column_stack(np.broadcast_arrays(1, dryness, change, lately, self.departures(flows, at).std(axis=0)))
 
+    def scale(self, predictors: Floats) -> Floats:
+        return np.minimum(predictors @ self.prior.weights, LARGEST_SCALE)
+
     def quantiles(self, level: Floats, predictors: Floats, doubt: Floats) -> Floats:
         """[..., LEVELS] of the log error around a log flow."""
-        errors = (predictors @ self.prior.weights)[..., None] * (self.shares(level) @ self.ratios)
-        return combined(errors, DOUBT * doubt[..., None] * NORMAL) if doubt.any() else errors
-
-
-def _gauge_errors(stored: Sequence[Any]) -> Sequence[GaugeErrors]:
-    return [GaugeErrors(**each) if isinstance(each, Mapping) else each for each in stored]
+        errors = self.scale(predictors)[..., None] * (self.shares(level) @ self.ratios)
+        return combined(errors, np.hypot(DRIFT, DOUBT * doubt)[..., None] * NORMAL)
 
 
 @frozen(eq=False)
 class SimulationErrors:
-    gauges: Sequence[GaugeErrors] = field(converter=_gauge_errors)
+    gauges: Sequence[GaugeErrors]
 
     @classmethod
     def of(cls, raw: RawOutput, observed: Floats, parameters: int) -> "SimulationErrors":
@@ -123,8 +136,8 @@ class SimulationErrors:
                 own.prior, own.shares(np.nan_to_num(level)), own.change(flows, at), own.departures(flows, at), logs
             )
             members.append(own.flow(at_scores(logs, scores)).astype(np.float32))
-            quantiles.append(own.flow(logs))
-        return Prediction(np.stack(members, axis=-1), quantiles=np.stack(quantiles, axis=1))
+            quantiles.append(own.flow_quantiles(logs))
+        return Prediction(np.moveaxis(np.array(members), 0, -1), quantiles=np.stack(quantiles, axis=1))
 
     def around(self, raw: RawOutput, members: Floats, at: int) -> Floats:
         """[issue, lead, LEVELS] in m³/s: the simulation's errors, with the spread of a gauge's forecast members."""
@@ -135,13 +148,13 @@ class SimulationErrors:
         shared = own.departures(flows, at).var(axis=0)[raw.issues, None] * isinstance(flows, Simulation)
         weather = np.sqrt(np.maximum(1 - shared / np.maximum(logs.var(axis=0), 1e-12), 0))
         spread = weather[..., None] * (np.moveaxis(np.quantile(logs, LEVELS, axis=0), 0, -1) - level[..., None])
-        return own.flow(level[..., None] + combined(errors, spread))
+        return own.flow_quantiles(level[..., None] + combined(errors, spread))
 
 
 def combined(first: Floats, second: Floats) -> Floats:
     """[..., LEVELS] quantiles of the sum of two independent errors, exact if both are normal."""
     one, other = first[..., [MEDIAN]], second[..., [MEDIAN]]
-    return np.asarray(one + other + np.sign(NORMAL) * np.hypot(first - one, second - other))
+    return np.asarray(one + other + np.sign(NORMAL) * np.sqrt((first - one) ** 2 + (second - other) ** 2))
 
 
 def _widened(quantiles: Floats, factor: Any) -> Floats:
