@@ -53,7 +53,7 @@ def test_the_demo_runs_to_a_full_report(cli, tmp_path, monkeypatch):
     assert (run.scores.query("model == 'gdm' and metric == 'nse' and lead.isna()")["value"] > 0.8).all()
     page = run.report.read_text(encoding="utf-8")
     assert "<h1>Demo valley (synthetic data)</h1>" in page
-    for title in ("Verdict", "Basin", "Floods", "Runoff components", "Water balance", "Maps", "Glaciers", "Parameters"):
+    for title in ("Verdict", "Basin", "Floods", "Hydrographs", "Water balance", "Maps", "Glaciers", "Parameters"):
         assert f"<h2>{title}</h2>" in page
 
 

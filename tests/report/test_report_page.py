@@ -1,5 +1,6 @@
 import base64
 import json
+import re
 from datetime import date
 from html.parser import HTMLParser
 from xml.etree import ElementTree
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hydrofw import Grid, Period, Run
+from hydrofw import Grid, InputError, Period, Run
 from hydrofw.basin.storage import save_basin
 from hydrofw.contracts.digest import file_digest
 from hydrofw.design.tables import series_tables
@@ -16,9 +17,22 @@ from hydrofw.evaluation.floods import flood_events
 from hydrofw.evaluation.scoring import SCORE_COLUMNS, score_rows
 from hydrofw.evaluation.significance import score_differences
 from hydrofw.manifest.evaluation import Evaluation
-from hydrofw.report import calibration, floods, hydrographs, maps, notes, observations, regime, verdict, water
-from hydrofw.report.figures import chart, new_axes
-from hydrofw.report.layout import Bullets, Chart, Group, figure
+from hydrofw.report import (
+    answer,
+    calibration,
+    floods,
+    hydrographs,
+    maps,
+    notes,
+    observations,
+    overview,
+    regime,
+    verdict,
+    water,
+)
+from hydrofw.report.excerpt import Excerpt
+from hydrofw.report.figures import chart, log_axis, new_axes
+from hydrofw.report.layout import Bullets, Chart, Group, Table, figure
 from hydrofw.report.page import write_report
 from hydrofw.report.scores import rating, score_table
 from hydrofw.testing import synthetic
@@ -411,3 +425,49 @@ def test_a_map_is_to_scale_in_any_unit(step, height_km):
     assert maps.aspect(basin, grid) == pytest.approx(height_km)
     assert maps.box_width_km(basin, grid) == pytest.approx(1)
     assert " km" in svg_text(maps.basin_map(basin, grid).image)
+
+
+def test_of_many_gauges_five_are_detailed_and_any_other_gets_a_page_of_its_own(run_of, cli):
+    gauges = {f"g{at}": {"bucket": (1 + at / 20) * TRUTH} for at in range(7)}
+    figures = pd.DataFrame({"figure": ["mean", "q95"], "value": [10, 2], "low": [8, 1], "high": [13, 3]})
+    run = run_of(gauges | {"spot": {"observed": np.nan, "bucket": TRUTH}}, files={"design/spot/summary.csv": figures})
+    flows, verdicts = within(overview.overview(Excerpt(run.folder)).blocks, Table)
+    nse = 1 - ((0.3 * TRUTH[TESTED]) ** 2).mean() / TRUTH[TESTED].var()
+    assert [(row[0], row[2], row[3].text) for row in flows.rows] == [("spot", "no", "10.0 (8.00 to 13.0)")]
+    assert [row[0] for row in verdicts.rows] == list(gauges)
+    assert [verdicts.rows[6][at].text for at in (3, 5)] == [f"{nse:.2f}", "Do not use"]
+    assert [each.title for each in regime.regime(Excerpt(run.folder)).blocks] == ["g0", "g1", "g2", "g3", "g4"]
+    assert cli("report", run.folder, "g6")[0] == 0
+    page = (run.folder / "report-g6.html").read_text(encoding="utf-8")
+    assert "bias +30.0 %" in page and "Flows at g0" not in page
+    with pytest.raises(InputError, match="no gauge 'g7'"):
+        write_report(run, "g7")
+
+
+def test_twelve_gaugings_are_drawn_as_points_and_earn_no_rating(run_of):
+    observed = np.where((DAYS.day == 1) & (DAYS.year == 2001), TRUTH, np.nan)
+    run = run_of({"weir": {"observed": observed, "bucket": TRUTH}})
+    _, scores = within(verdict.verdict(run).blocks, Table)
+    assert [(row[0].text, row[-1]) for row in scores.rows] == [("bucket", "")]
+    assert "test period in" not in findings(run)[1]
+    assert all("single reading" in [key.label for key in each.keys] for each in hydrographs.hydrographs(run).blocks)
+    assert [key.label for each in regime.regime(run).blocks for key in each.keys] == ["bucket", "bucket"]
+
+
+def test_a_basin_unlike_the_others_is_not_promised_their_errors(run_of):
+    note = "Gauge weir is unlike the training basins, so its interval is wider: relief is 6,000 m."
+    run = run_of({"weir": {"bucket": TRUTH}}, facts={"use": "recommended", "members": ["bucket"], "notes": [note]})
+    (warning,) = answer.expectation(run, "weir")
+    assert (warning.tone, warning.details) == ("doubtful", [note])
+
+
+def test_ticks_stand_where_their_values_are_drawn():
+    axes = new_axes()
+    axes.plot([0, 10], [1, 100], color="#123456")
+    axes.set_ylim(1, 1000)
+    log_axis(axes)
+    elements = list(ElementTree.fromstring(base64.b64decode(chart(axes, "").image.split(",")[1])).iter())
+    line = next(each.get("d") for each in elements if "#123456" in each.get("style", ""))
+    *_, x, y = map(float, re.findall(r"[\d.]+", line))
+    across, up = ({each.text: each for each in elements if each.get("text-anchor") == end} for end in (None, "end"))
+    assert (float(across["10"].get("x")), float(up["100"].get("y")) - 3) == pytest.approx((x, y), abs=0.15)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from rich.table import Table
+from rich.table import Column, Table
 
 from hydrofw.cli.screen import ManifestArgument, OnlyOption, RunArgument, SetOption, Terminal, console, parse_overrides
 
@@ -63,21 +63,20 @@ def run_and_show(
 
 
 def _show_scores(run: "Run") -> None:
-    from hydrofw.report.series import recommended_first
+    import pandas as pd
+
+    from hydrofw.report.series import PERIODS, recommended_first, scores_at
 
     scores = run.scores[run.scores["lead"].isna() & run.scores["gauge"].isin(run.gauges)]
     if scores.empty:
         return
-    metrics = list(dict.fromkeys(scores["metric"]))
+    metrics, periods = list(scores["metric"].unique()), [each for each in PERIODS[::-1] if each in {*scores["period"]}]
     metrics = [name for name in metrics if name in ("nse", "kge", "pbias")] or metrics[:3]
-    periods = list(dict.fromkeys(scores["period"]))
     columns = [(period, metrics[0]) for period in periods[:-1]] + [(periods[-1], metric) for metric in metrics]
-    table = Table("gauge", "model", box=None)
-    for period, metric in columns:
-        table.add_column(f"{period}\n{metric}", justify="right")
-    values = scores.dropna(subset="value").set_index(["gauge", "model", "period", "metric"])["value"].to_dict()
+    table = Table("gauge", "model", *(Column("\n".join(column), justify="right") for column in columns), box=None)
     for gauge in run.gauges:
-        for model in recommended_first(run, scores.loc[scores["gauge"] == gauge, "model"].unique()):
-            cells = (values.get((gauge, model, *column)) for column in columns)
-            table.add_row(gauge, model, *("" if value is None else f"{value:.3f}" for value in cells))
+        by_period = {period: scores_at(run, gauge, period) for period in periods}
+        values = pd.concat(by_period, axis="columns").reindex(columns=columns)
+        for model in recommended_first(run, values.index):
+            table.add_row(gauge, model, *(f"{each:.3f}".replace("nan", "") for each in values.loc[model]))
     console.print(table)

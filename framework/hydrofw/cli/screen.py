@@ -75,7 +75,7 @@ class Terminal(Screen):
             finally:
                 finished.set()
                 logger.join()
-        self.say(f"{title}: done in {time.monotonic() - started:.1f} s. {bars.tasks[0].fields['status']}".strip())
+        self.say(f"{title}: done in {time.monotonic() - started:.1f} s.")
 
 
 def _log_line(task: "Task") -> str:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from hydrofw.report.figures import DISCHARGE, chart, date_axis, new_axes
-from hydrofw.report.headline import headline, recommended_flows
+from hydrofw.report.headline import headline
 from hydrofw.report.layout import Block, Bullets, Callout, Chart, Section, Table, figure, listing, number, section
 from hydrofw.report.series import by_gauge, colours, judged_period, line, scores_at
 from hydrofw.store.run import Run
@@ -31,41 +31,71 @@ def answer(run: Run) -> Section | None:
 
 
 def gauge_answer(run: Run, gauge: str) -> list[Block]:
-    if not len(flows := recommended_flows(run, gauge).dropna(subset="flow")):
+    name = str(run.recommended)
+    flows = (
+        run.discharge(gauge)[["observed", name]].set_axis(["observed", "flow"], axis="columns").dropna(subset="flow")
+    )
+    if flows.empty:
         return []
+    files = f"The daily flow is the column {name} of discharge/{gauge}.csv"
+    if run.has(bands := f"models/{name}/bands/{gauge}.csv"):
+        flows, files = flows.join(run.table(bands)), f"{files}, and its interval is in {bands}"
+    return [
+        Callout(headline(run, gauge), [*checked(run, gauge, flows), f"{files}."], "plain"),
+        *expectation(run, gauge),
+        hydrograph(run, flows),
+        Bullets([*basis(run, gauge)]),
+    ]
+
+
+def checked(run: Run, gauge: str, flows: pd.DataFrame) -> Iterator[str]:
+    if len(seen := flows.dropna(subset="observed")):
+        flow, observed = (figure(seen[name].mean()) for name in ("flow", "observed"))
+        yield f"On the days with a reading it averages {flow} m³/s, and the readings {observed}."
+    if judged_period(run, gauge) != "test":
+        yield "No test period checks it here."
+        return
+    nse, share = scores_at(run, gauge, "test").reindex(index=[run.recommended], columns=["nse", "coverage90"]).iloc[0]
+    days = run.record["gauges"][gauge]["observed_days"]["test"]
+    skill = "the flow never changes, so there is no NSE" if np.isnan(nse) else f"its NSE is {figure(nse, '.2f')}"
+    held = f", and the 90 % interval holds {100 * share:.0f} % of them" if np.isfinite(share) else ""
+    yield f"On {days:,} test days, which no fitting saw, {skill}{held}."
+
+
+def expectation(run: Run, gauge: str) -> list[Block]:
+    """The errors of other basins, unless a member has noted that this one is unlike them."""
+    models = run.record["models"]
+    notes = [note for member in models[run.recommended]["members"] for note in models[member]["notes"]]
+    if unlike := [note for note in notes if note.startswith(f"Gauge {gauge} is unlike")]:
+        return [
+            Callout("Other basins do not show what error to expect here. It may be far larger.", unlike, "doubtful")
+        ]
     expected = run.table(f"models/{run.recommended}/fitted/expected.csv")
-    expected = expected[expected["gauge"] == gauge]
+    now, later = expected[expected["gauge"] == gauge].to_dict("records")
     rows = [
         [label, *(number(factor * row[name], form) for name, (_, factor, form) in EXPECTED.items())]
-        for label, row in zip(("As now", "Another year of gauging"), expected.to_dict("records"), strict=True)
+        for label, row in (("As now", now), ("Another year of gauging", later))
     ]
-    files = f"The daily flow is the column {run.recommended} of discharge/{gauge}.csv"
-    files += f", and its interval is in models/{run.recommended}/bands/{gauge}.csv." if "q05" in flows else "."
+    gain = later["nse"] - now["nse"]
+    worth = f"likely to raise NSE by {gain:.2f}" if gain >= NOTICEABLE_NSE else "unlikely to improve it noticeably"
+    header = ["Evidence", *(heading for heading, *_ in EXPECTED.values())]
     return [
-        Callout(headline(run, gauge), [*checked(run, gauge), files], "plain"),
-        hydrograph(run, flows),
-        Bullets([*basis(run, gauge), worth_of_a_year(expected)]),
         Table(
-            ["Evidence", *(heading for heading, *_ in EXPECTED.values())],
+            header,
             rows,
             "The error to expect, going by other basins",
-            SOURCE,
-        ),
+            f"{SOURCE} Another year of daily gauging is {worth}.",
+        )
     ]
-
-
-def checked(run: Run, gauge: str) -> Iterator[str]:
-    scores = scores_at(run, gauge, "test").reindex(index=[run.recommended], columns=["nse", "coverage90"]).iloc[0]
-    if judged_period(run, gauge) != "test" or np.isnan(scores["nse"]):
-        yield "No test period checks it here, so its error is judged from other basins."
-        return
-    days = run.record["gauges"][gauge]["observed_days"]["test"]
-    held = f", and the interval holds {100 * scores['coverage90']:.0f} % of them" if scores.notna().all() else ""
-    yield f"On {days:,} test days, which no fitting saw, its NSE is {figure(scores['nse'], '.2f')}{held}."
 
 
 def hydrograph(run: Run, flows: pd.DataFrame) -> Chart:
-    flows, name = flows.iloc[-SHOWN_DAYS:], str(run.recommended)
+    """The last two years, or those that end soon after the last reading."""
+    last = np.flatnonzero(flows["observed"].notna()).max(initial=-1)
+    flows, name = (
+        flows.iloc[: max(last + 30, SHOWN_DAYS) if last >= 0 else None].iloc[-SHOWN_DAYS:],
+        str(run.recommended),
+    )
     axes, days = new_axes(DISCHARGE, span="wide", height=3.0), flows.index.to_numpy()
     if "q05" in flows:
         edges = flows["q05"], flows["q95"]
@@ -85,22 +115,14 @@ def basis(run: Run, gauge: str) -> Iterator[str]:
     shares = (f"{name} ({figure(100 * volumes[name] / (volumes.sum() or np.nan), '.0f')} %)" for name in members)
     yield f"It is a weighted mean of {listing(shares)}, by volume."
     days = {name: own["observed_days"].get("calibration", 0) for name, own in run.record["gauges"].items()}
-    records = [f"{count:,} day{'s' * (count > 1)} of discharge at {name}" for name, count in days.items() if count]
+    own, elsewhere = days[gauge], sum(count > 0 for name, count in days.items() if name != gauge)
+    records = [f"{own:,} day{'s' * (own > 1)} of discharge at {gauge}"] * bool(own)
+    records += [f"the discharge at {elsewhere} other gauge{'s' * (elsewhere > 1)}"] * bool(elsewhere)
     others = [
         f"{name} ({each['values']:,} value{'s' * (each['values'] > 1)}, for {member} alone)"
         for member in members
         for name, each in run.record["models"][member].get("evidence", {}).items()
-        if name not in [f"discharge at {each}" for each in run.gauges]
+        if name.removeprefix("discharge at ") not in days or name in days
     ]
     sources = ["what the models learned from other basins", "this basin's terrain and weather", *records, *others]
-    yield f"It rests on {listing(sources)}.{'' if days[gauge] else f' No daily discharge at {gauge} went into it.'}"
-
-
-def worth_of_a_year(expected: pd.DataFrame) -> str:
-    now, later = expected.to_dict("records")
-    if later["nse"] - now["nse"] < NOTICEABLE_NSE:
-        return "Another year of daily gauging is unlikely to make the simulation noticeably better."
-    return (
-        f"Another year of daily gauging would be likely to raise NSE by {later['nse'] - now['nse']:.2f}, and take the "
-        f"error of the mean flow from {100 * now['mean_flow_error']:.0f} to {100 * later['mean_flow_error']:.0f} %."
-    )
+    yield f"It rests on {listing(sources)}.{'' if own else f' No daily discharge at {gauge} went into it.'}"

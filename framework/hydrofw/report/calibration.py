@@ -28,7 +28,8 @@ def fitting_table(run: Run) -> Table:
     rows = []
     for model, record in run.record["models"].items():
         if record.get("objectives"):
-            scores = ", ".join(f"{label} {figure(value, '.4g')}" for label, value in record["objectives"].items())
+            named = [f"{label} {figure(value, '.4g')}" for label, value in record["objectives"].items()]
+            scores = ", ".join(named[:OBJECTIVES_SHOWN]) + ", … (all in run.json)" * (len(named) > OBJECTIVES_SHOWN)
             how = f"{record['optimiser']}, {record['evaluations']:,} evaluations ({record['stopped']}): {scores}"
             how += f"; the mean of {members} members" if (members := record.get("posterior_members")) else ""
         elif members := record.get("posterior_members"):

@@ -53,7 +53,8 @@ def tick_label(value: float, _: float = 0) -> str:
 def date_axis(axes: Axes, ticks: int = 12) -> None:
     locator = AutoDateLocator(minticks=2, maxticks=ticks)  # type: ignore[no-untyped-call]
     axes.xaxis.set_major_locator(locator)
-    axes.xaxis.set_major_formatter(ConciseDateFormatter(locator, show_offset=False))  # type: ignore[no-untyped-call]
+    formats = ["%Y", "%b %Y", "%d %b", *["%H:%M"] * 3], ["", "%b %Y", "%b %Y", *["%d %b"] * 3]
+    axes.xaxis.set_major_formatter(ConciseDateFormatter(locator, None, formats[0], None, formats[1]))  # type: ignore[no-untyped-call]
 
 
 def season_axis(axes: Axes) -> None:

@@ -1,6 +1,7 @@
 """Flow through time."""
 
 import pandas as pd
+from matplotlib.axes import Axes
 
 from hydrofw.report.figures import DISCHARGE, GREY, chart, date_axis, new_axes
 from hydrofw.report.layout import Block, Chart, Group, Section, section
@@ -46,6 +47,7 @@ def whole_record(run: Run, gauge: str, flows: pd.DataFrame, model: str) -> Chart
     if "observed" in flows:
         axes.plot(days, flows["observed"], label="observed", color=MUTED, lw=1.4)
     axes.plot(days, flows[model], **line(run, model, 0.6))
+    mark_gaugings(axes, run, flows)
     for period, (start, end) in run.record["periods"].items():
         if len(shown := flows.loc[start:end]):
             label = period.replace("_", "-")
@@ -66,6 +68,7 @@ def zoom(run: Run, gauge: str) -> Chart:
         axes.plot(days, flows[name], **line(run, name, 1.3 if name == "observed" else 1))
     if "observed" in flows:
         axes.fill_between(days, flows["observed"], color=colours(run)["observed"], alpha=0.06, lw=0)
+    mark_gaugings(axes, run, flows)
     axes.set_ylim(0, 1.35 * flows.max().max() or 1)
     mark_left_out(axes, run, gauge, flows.index)
     date_axis(axes)
@@ -78,3 +81,10 @@ def zoom(run: Run, gauge: str) -> Chart:
     period = judged_period(run, gauge)
     which = f"observed flow of the {period} period" if period else "simulated flow"
     return chart(axes, f"Around the highest {which}, on {peak:%Y-%m-%d}")
+
+
+def mark_gaugings(axes: Axes, run: Run, flows: pd.DataFrame) -> None:
+    """A line does not show a reading that has no neighbour."""
+    seen = flows.get("observed", pd.Series())
+    if len(alone := seen[seen.shift(1).isna() & seen.shift(-1).isna()].dropna()):
+        axes.plot(alone.index.to_numpy(), alone, "o", ms=3.5, color=colours(run)["observed"], label="single reading")

@@ -59,7 +59,8 @@ def hypsometry(basin: Basin) -> Chart:
 
 
 def basin_map(basin: Basin, grid: Grid) -> Chart:
-    axes, scale = raster(basin, grid, on_grid(basin, basin.elevation), RELIEF, "m", "half", 4.2)
+    span, height, marker, font = ("wide", 8.4, 80, 5.5) if len(basin.gauges) > 15 else ("half", 4.2, 170, 8)
+    axes, scale = raster(basin, grid, on_grid(basin, basin.elevation), RELIEF, "m", span, height)
     if basin.glacier.any():
         ice = np.where(on_grid(basin, basin.glacier) >= 0.5, 1, np.nan)
         axes.imshow(ice, ListedColormap([ICE]), aspect=axes.get_aspect(), interpolation="none", origin="upper")
@@ -75,9 +76,9 @@ def basin_map(basin: Basin, grid: Grid) -> Chart:
     widths = 0.4 + 2 * np.sqrt(share[river])
     axes.add_collection(LineCollection(list(reaches), colors=RIVER, linewidths=widths, capstyle="round"))
     columns, rows = places[[gauge.cell for gauge in basin.gauges]].T
-    axes.scatter(columns, rows, s=170, color="#b3372b", edgecolor="white", zorder=3, clip_on=False, label="gauge")
+    axes.scatter(columns, rows, s=marker, color="#b3372b", edgecolor="white", zorder=3, clip_on=False, label="gauge")
     for index, (column, row) in enumerate(zip(columns, rows, strict=True), start=1):
-        axes.text(column, row, str(index), color="white", size=8, weight="bold", ha="center", va="center_baseline")
+        axes.text(column, row, str(index), color="white", size=font, weight="bold", ha="center", va="center_baseline")
     scale_bar(axes, basin, grid)
     return chart(axes, "Elevation, rivers and gauges", "North is up.", scale)
 

@@ -25,7 +25,7 @@ def overview(run: Run) -> Section | None:
     if len(gauges) > len(run.gauges):
         blocks.append(
             f"The sections below show {listing(run.gauges)}, the first of {len(gauges):,} gauges. For any other, "
-            "`hydrofw report RUN_DIR GAUGE` draws a page of its own. The run folder has the tables of all."
+            "the command “hydrofw report RUN_DIR GAUGE” draws a page of its own. The run folder has the tables of all."
         )
         blocks += [runoff_chart(gauges)] if "mean" in gauges else []
         blocks += [skill_chart(gauges)] if "nse" in gauges else []
@@ -84,7 +84,11 @@ def flow_table(gauges: pd.DataFrame) -> Table:
 
 
 def verdict_table(run: Run, gauges: pd.DataFrame) -> Table:
-    purposes = max(gauges["purposes"], key=len)
+    purposes = [
+        name
+        for name in max(gauges["purposes"], key=len)
+        if any(name in own and own[name].scores for own in gauges["purposes"])
+    ]
     rows = [
         [
             *(gauge, model_cell(run, row["model"]), row["period"]),
@@ -93,5 +97,7 @@ def verdict_table(run: Run, gauges: pd.DataFrame) -> Table:
         ]
         for gauge, row in gauges.to_dict("index").items()
     ]
-    header = ["Gauge", "Model", "Period", "NSE", "In the 90 % interval (%)", *map(str.capitalize, purposes)]
-    return Table(header, rows, "The verdict, where observations allow one")
+    header = ["Gauge", "Model", "Period", "NSE", "Covered (%)", *map(str.capitalize, purposes)]
+    return Table(
+        header, rows, "The verdict, where observations allow one", "Covered: the test days within the 90 % interval."
+    )

@@ -5,7 +5,7 @@ import pandas as pd
 
 from hydrofw.report.figures import DISCHARGE, MONTH_STARTS, chart, log_axis, new_axes, season_axis
 from hydrofw.report.layout import Chart, Section, section
-from hydrofw.report.series import by_gauge, judged_flows, judged_period, line
+from hydrofw.report.series import by_gauge, is_sparse, judged_flows, judged_period, line
 from hydrofw.store.run import Run
 
 
@@ -15,6 +15,8 @@ def regime(run: Run) -> Section | None:
 
 def gauge_regime(run: Run, gauge: str) -> list[Chart]:
     flows, period = judged_flows(run, gauge).dropna(), judged_period(run, gauge)
+    if is_sparse(run, gauge, period):
+        flows, period = run.discharge(gauge)[run.models].dropna(axis="columns", how="all").dropna(), None
     if flows.empty:
         return []
     days = f"the {len(flows):,} observed days of the {period} period" if period else "the whole simulation"

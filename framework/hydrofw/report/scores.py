@@ -6,7 +6,7 @@ import pandas as pd
 
 from hydrofw.report.criteria import efficiency, percent_bias
 from hydrofw.report.layout import Cell, Table, figure, number
-from hydrofw.report.series import BASELINES, model_cell, ranking, scores_at
+from hydrofw.report.series import BASELINES, is_sparse, model_cell, ranking, scores_at
 from hydrofw.store.run import Run
 
 INTERVAL_SCORES = ("coverage90", "crps")
@@ -45,6 +45,7 @@ def score_table(run: Run, gauge: str, period: str) -> Table:
     scores = scores_at(run, gauge, period).drop(columns=[*INTERVAL_SCORES], errors="ignore")
     flows = run.discharge(gauge).loc[slice(*run.record["periods"][period])].dropna(subset="observed")
     columns = {metric: heading_and_format(run, metric) for metric in scores.columns}
+    flows = flows[: 0 if is_sparse(run, gauge, period) else None]
     best = scores.drop(index=[*BASELINES], errors="ignore").get("nse", pd.Series()).max()
     rows = [
         [

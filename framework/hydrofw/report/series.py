@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import cycle
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from hydrofw.report.layout import Block, Cell, Group
@@ -17,6 +18,8 @@ BASELINES = {"climatology": "#8b96a3", "persistence": "#c0c7cf"}
 PERIODS = ("test", "validation", "calibration")
 """In the order of what they prove."""
 GAUGES_UNFOLDED = 3
+FEWEST_DAYS = 60
+"""Fewer readings make no regime, no duration curve, no rating of a model and no baseline for their own days."""
 
 
 def colours(run: Run) -> dict[str, str]:
@@ -38,9 +41,14 @@ def scores_at(run: Run, gauge: str, period: str) -> pd.DataFrame:
     """[model, metric] for the simulations, in the run's order. Models and baselines without a score are left out."""
     rows = run.scores[(run.scores["gauge"] == gauge) & (run.scores["period"] == period) & run.scores["lead"].isna()]
     values = {(model, metric): value for model, metric, value in rows[["model", "metric", "value"]].to_numpy()}
-    models, metrics = [*run.models, *BASELINES], rows["metric"].unique()
+    baselines = () if period == "calibration" and is_sparse(run, gauge, period) else BASELINES
+    models, metrics = [*run.models, *baselines], rows["metric"].unique()
     table = [[values.get((model, metric)) for metric in metrics] for model in models]
     return pd.DataFrame(table, models, metrics, float).dropna(how="all")
+
+
+def is_sparse(run: Run, gauge: str, period: str | None) -> bool:
+    return bool(run.record["gauges"][gauge]["observed_days"].get(period, 0) < FEWEST_DAYS)
 
 
 def judged_period(run: Run, gauge: str) -> str | None:
@@ -73,6 +81,12 @@ def by_gauge(run: Run, blocks: Callable[[Run, str], Sequence[Block]]) -> list[Bl
         return [block for made in found.values() for block in made]
     many = len(found) > GAUGES_UNFOLDED
     return [Group(gauge, made, folded=many and index > 0) for index, (gauge, made) in enumerate(found.items())]
+
+
+def weekly_means(daily: pd.DataFrame) -> pd.DataFrame:
+    """Over all years, indexed by days of the year that span a `season_axis`."""
+    week = np.minimum((pd.DatetimeIndex(daily.index).day_of_year - 1) // 7, 51)
+    return daily.groupby(week).mean().reindex(range(52)).set_axis(np.linspace(1, 366, 52))
 
 
 def model_tables(run: Run, file: str) -> dict[str, pd.DataFrame]:

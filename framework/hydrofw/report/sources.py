@@ -1,23 +1,14 @@
 """Rain, snowmelt and ice melt, traced to each gauge."""
 
-import numpy as np
 import pandas as pd
 
 from hydrofw.report.figures import DISCHARGE, chart, new_axes, season_axis
-from hydrofw.report.layout import Chart, Section, figure, section
-from hydrofw.report.series import by_gauge, model_tables
+from hydrofw.report.layout import Chart, figure
+from hydrofw.report.series import model_tables, weekly_means
 from hydrofw.store.run import Run
 
 SOURCES = {"rain": ("rain", "#4a9160"), "snowmelt": ("snowmelt", "#56b4e9"), "icemelt": ("ice melt", "#2b4a85")}
 """The label and the colour of each."""
-
-
-def sources(run: Run) -> Section | None:
-    introduction = (
-        "Where the river's water came from, followed through soil, groundwater and channels. "
-        "These are a model's figures: a gauge measures only their sum."
-    )
-    return section("Sources of the flow", by_gauge(run, gauge_sources), introduction)
 
 
 def gauge_sources(run: Run, gauge: str) -> list[Chart]:
@@ -28,8 +19,7 @@ def gauge_sources(run: Run, gauge: str) -> list[Chart]:
 
 def weekly_sources(model: str, table: pd.DataFrame, shares: pd.DataFrame | None) -> Chart:
     axes, volumes = new_axes(DISCHARGE, height=2.6), table.filter(items=[*SOURCES]).sum()
-    week = np.minimum((pd.DatetimeIndex(table.index).day_of_year - 1) // 7, 51)
-    weekly, days = table.groupby(week).mean().reindex(range(52)), np.linspace(1, 366, 52)
+    days = (weekly := weekly_means(table)).index
     for name in map(str, volumes.index[volumes > 0]):
         words, colour = SOURCES[name]
         label = f"{words} {figure(100 * volumes[name] / volumes.sum(), '.0f')} %"
@@ -41,4 +31,4 @@ def weekly_sources(model: str, table: pd.DataFrame, shares: pd.DataFrame | None)
     axes.set_ylim(bottom=0)
     season_axis(axes)
     caption = "Brackets span 90 % of the members, and shading is the mean of their daily 90 % intervals."
-    return chart(axes, f"{model}: mean by week, and share of the volume", caption * (shares is not None))
+    return chart(axes, f"{model}: sources by week, and their shares", caption * (shares is not None))

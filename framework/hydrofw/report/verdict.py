@@ -3,12 +3,13 @@
 import math
 
 import pandas as pd
+from attrs import evolve
 
 from hydrofw.report.criteria import Grade
 from hydrofw.report.layout import Block, Bullets, Callout, Cell, Group, Section, Table, figure, listing
 from hydrofw.report.purposes import Assessment, assess
 from hydrofw.report.scores import SCORES_EXPLAINED, difference_table, differences, score_table
-from hydrofw.report.series import BASELINES, PERIODS, by_gauge, judged_period, ranking, scores_at
+from hydrofw.report.series import BASELINES, PERIODS, by_gauge, is_sparse, judged_period, ranking, scores_at
 from hydrofw.store.run import Run
 
 HEADLINES = {
@@ -30,8 +31,7 @@ LIMITS_EXPLAINED = (
 MEANING = {
     "test": "No fitting saw these days.",
     "validation": "There is no test score. These days may have guided choices in fitting, so the scores may flatter.",
-    "calibration": "There is no test score. Any fitting used these same days, so the scores show a fit and "
-    "not skill: keep some observed years as a test period in [periods].",
+    "calibration": "There is no test score. Any fitting used these same days, so the scores show a fit and not skill.",
 }
 RIVALS = {
     "climatology": "climatology, the usual flow for the time of year",
@@ -76,16 +76,19 @@ def basis(run: Run, gauge: str) -> str:
     period = judged_period(run, gauge)
     if period is None:
         return f"There is no observed discharge at {gauge}, so no measurement here has checked the simulated flows."
+    advice = " Keep some observed years as a test period in [periods]."
     return (
         f"Flows at {gauge} are judged on {run.record['gauges'][gauge]['observed_days'][period]:,} observed days in the "
         f"{period} period, {' to '.join(run.record['periods'][period])}. {MEANING[period]}"
-    )
+    ) + advice * (period == "calibration" and not is_sparse(run, gauge, period))
 
 
 def gauge_scores(run: Run, gauge: str) -> list[Block]:
     period = judged_period(run, gauge)
     if period is None or not ranking(run, gauge):
         return []
+    if is_sparse(run, gauge, period):
+        return [evolve(score_table(run, gauge, period), caption="So few readings neither rate nor rank the models.")]
     more: list[Block] = [
         score_table(run, gauge, other) for other in PERIODS if other != period and len(scores_at(run, gauge, other))
     ]
@@ -102,9 +105,9 @@ def comparison(run: Run, gauge: str, period: str) -> Bullets:
     highest = others and nse[best] >= nse[others].max()
     items = [
         f"{best} has {'the highest NSE,' if highest else 'an NSE of'} {figure(nse[best], '.3f')}.",
-        *(f"It {relations[name]} {RIVALS[name]}." for name in BASELINES if name in relations),
+        *(relations[name].format(RIVALS[name]) for name in BASELINES if name in relations),
         *(
-            f"It {words} {listing(name for name in others if relations[name] == words)}."
+            words.format(listing(name for name in others if relations[name] == words))
             for words in dict.fromkeys(relations[name] for name in others)
         ),
     ]
@@ -115,8 +118,9 @@ def comparison(run: Run, gauge: str, period: str) -> Bullets:
 
 
 def relation(gaps: pd.DataFrame, other: object, lead: float) -> str:
-    """How the leading model compares with another, as the middle of a sentence."""
+    """How the leading model compares with another, as a sentence with a place for its name."""
     low, high = gaps.reindex([other])[["low", "high"]].iloc[0]
     if math.isnan(low):
-        return f"scores {'above' if lead > 0 else 'no better than'}, with no interval to confirm it,"
-    return "clearly beats" if low > 0 else "is clearly behind" if high < 0 else "cannot be told apart from"
+        return f"It scores {'above' if lead > 0 else 'no better than'} {{}}, on too few days to be sure."
+    words = "clearly beats" if low > 0 else "is clearly behind" if high < 0 else "cannot be told apart from"
+    return f"It {words} {{}}."

@@ -7,7 +7,8 @@ import pandas as pd
 
 from hydrofw.report.figures import DISCHARGE, chart, date_axis, new_axes, season_axis
 from hydrofw.report.layout import Block, Chart, Section, Table, figure, number, section
-from hydrofw.report.series import by_gauge, colours, line, model_cell, model_tables
+from hydrofw.report.series import by_gauge, colours, line, model_cell, model_tables, weekly_means
+from hydrofw.report.sources import gauge_sources
 from hydrofw.store.run import Run
 
 COMPONENT_COLOURS = {"base": "#b59a72", "rain": "#5f9e6e", "snow": "#a9d3ec", "ice": "#3d6a9e", "correction": "#d9776b"}
@@ -16,8 +17,12 @@ OTHER_COLOURS = ("#9d8ec7", "#e3c16f", "#7fbfb4", "#c98bb0", "#a3a9b0", "#b7c47a
 
 
 def components(run: Run) -> Section | None:
-    introduction = "Each model's split of its flow by path. A gauge measures only the sum, so models may differ widely."
-    return section("Runoff components", by_gauge(run, gauge_components), introduction)
+    introduction = (
+        "Sources are where the water came from, followed through soil, groundwater and channels. Components are the "
+        "paths that it took. A gauge measures only their sum, so models may differ widely."
+    )
+    charts = by_gauge(run, lambda run, gauge: [*gauge_sources(run, gauge), *gauge_components(run, gauge)])
+    return section("Sources and runoff components", charts, introduction)
 
 
 def gauge_components(run: Run, gauge: str) -> list[Chart]:
@@ -37,8 +42,7 @@ def share_intervals(shares: pd.DataFrame, gauge: str) -> dict[str, str]:
 
 def stacked(run: Run, model: str, parts: pd.DataFrame, intervals: dict[str, str]) -> Chart:
     axes, total = new_axes(DISCHARGE, height=2.6), parts.sum().sum()
-    week = np.minimum((pd.DatetimeIndex(parts.index).day_of_year - 1) // 7, 51)
-    weekly, days = parts.groupby(week).mean().reindex(range(52)), np.linspace(1, 366, 52)
+    days = (weekly := weekly_means(parts)).index
     unused, others, above, below = dict(COMPONENT_COLOURS), cycle(OTHER_COLOURS), np.zeros(52), np.zeros(52)
     for name in sorted(parts.columns, key=lambda name: "base" not in name):
         word = next((word for word in unused if word in name), None)
@@ -52,7 +56,7 @@ def stacked(run: Run, model: str, parts: pd.DataFrame, intervals: dict[str, str]
     axes.margins(y=0)
     season_axis(axes)
     caption = "In brackets, the 90 % interval of the posterior's members." if intervals else ""
-    return chart(axes, f"{model}: mean by week, and share of the volume", caption)
+    return chart(axes, f"{model}: components by week, and their shares", caption)
 
 
 def balance(run: Run) -> Section | None:

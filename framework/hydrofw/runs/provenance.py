@@ -65,13 +65,9 @@ def provenance(manifest: Manifest, data: Data, folder: Path) -> dict[str, Any]:
 def _gaps(data: Data, counts: dict[str, Any]) -> list[str]:
     notes = []
     for at, gauge in enumerate(data.gauges):
-        missing = {period: len(span) - counts[period][at] for period, span in data.periods.scored.items()}
-        if any(missing.values()) and np.isfinite(data.observed[:, at]).any():
-            listed = ", ".join(f"{count:,} {period} days" for period, count in missing.items() if count)
-            unused = (
-                ""
-                if any(counts.get("calibration", [])[at : at + 1])
-                else " No process model is calibrated to this gauge."
-            )
-            notes.append(f"Gauge {gauge} has no usable discharge on {listed}.{unused}")
+        days = {period: (counts[period][at], len(span)) for period, span in data.periods.scored.items()}
+        partial = [f"{seen:,} of {whole:,} {period} days" for period, (seen, whole) in days.items() if seen < whole]
+        if partial and np.isfinite(data.observed[:, at]).any():
+            unused = " No process model is calibrated to this gauge." * (not days.get("calibration", [0])[0])
+            notes.append(f"Gauge {gauge} has usable discharge on {' and '.join(partial)}.{unused}")
     return notes

@@ -96,8 +96,9 @@ def _refuse_to_overwrite(manifest: Manifest, gauges: Sequence[str], root: Path, 
     names += ["design.csv", *["plants", "plants.csv"] * bool(manifest.experiment.plants), "quality.csv"]
     places = ["discharge", "weather", *["forecasts"] * bool(manifest.experiment.forecast)]
     names += [f"{place}/{gauge}.csv" for place in places for gauge in gauges] + ["report.html"] * report
+    taken = set(map(root.resolve().joinpath, names))
     for key, file in manifest.files.items():
-        if any(file.is_relative_to(root.resolve() / name) for name in names):
+        if taken & {file, *file.parents}:
             raise InputError(f"{key}: {file} lies where the results go; move it, or choose another --out")
     Ledger(root).refuse_strangers(names)
 
