@@ -195,8 +195,8 @@ def test_flow_directions_in_another_coding_or_on_another_grid_are_refused(dem, t
 
 
 def test_a_large_dem_is_coarsened_and_too_many_cells_are_refused(dem, monkeypatch):
-    monkeypatch.setattr("hydrofw.basin.upscaling.MOST_CELLS", 1000)
-    with pytest.raises(InputError, match="limit is 1,000; give 300"):
+    monkeypatch.setattr("hydrofw.io.limits.CELLS", 1000)
+    with pytest.raises(InputError, match=r"limit of 1,000; give .*cell_size_m = 300"):
         build(dem, cell_size_m=101)
     monkeypatch.setattr("hydrofw.io.rasters.MOST_PIXELS", 3000)
     basin = build(dem, cell_size_m=601)

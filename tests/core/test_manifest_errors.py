@@ -27,7 +27,7 @@ from project import MANIFEST, RESERVOIR
         ("periods.test=[2004-12-31, 2006-12-31]", "periods overlap"),
         ("periods.test=[2006-01-01, 2005-01-01]", "ends (2005-01-01) before it starts"),
         ("periods.test=[2005-01-01, 2012-12-31]", "no weather for 2008-01-05 to 2012-12-31"),
-        ("periods.test=[2005-01-01, 2900-12-31]", "the limit is"),
+        ("periods.test=[2005-01-01, 2900-12-31]", "over the limit"),
         ("forcing.stations.0.file=wether.csv", "did you mean 'weather.csv'?"),
         ("forcing.stations.3.file=x", "a position from 0 to 0"),
         ('basin.bands="data\\new.csv"', "backslash"),
@@ -72,11 +72,18 @@ def test_a_manifest_saved_on_windows_reads_the_same(project, encoding):
         ("a = " + "[" * 5000 + "]" * 5000, "nested"),
         ("#" * 3_000_000, "over the limit"),
         ("seed = 1\nseed = 2\n", "line 2"),
+        ("seed = 1\rname = “Rhône”\r", "line 2.*replace the left double quotation mark"),
+        ("seed\u00a0= 1", "replace the no-break space"),
+        ("```toml\nseed = 1", "in '```toml'; correct or remove it"),
+        ('basin.dem = "C:\\Users"', "use / or single quotes"),
+        ("seed = " + "9" * 5000, "not valid TOML"),
+        ("seed = 1", r"periods: .*calibration = \[2001-01-01"),
+        ("[[basins]]", "hydrofw batch"),
     ],
-    ids=["deep", "large", "repeated key"],
+    ids=range(10),
 )
 def test_a_manifest_that_cannot_be_one_is_refused(project, text, message):
-    project.manifest.write_text(text)
+    project.manifest.write_text(text, encoding="utf-8")
     with pytest.raises(InputError, match=message):
         read_manifest(project.manifest)
 

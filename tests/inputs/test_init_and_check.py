@@ -23,7 +23,7 @@ def folder(tmp_path, monkeypatch):
     weather = pd.DataFrame({"Niederschlag [mm]": rain, "Tmin": warmth - 3, "Tmax": warmth + 3}, days)
     text = weather.to_csv(sep=";", decimal=",", date_format="%d.%m.%Y", float_format="%.2f", lineterminator="\n")
     (folder / "station.csv").write_text(f"Höhe: 1800 m\n\n{text}", encoding="cp1252")
-    pd.DataFrame({"Q (l/s)": (1500 * pet + 40 * rain).round()}, days).to_csv(folder / "flow.txt", sep="\t")
+    pd.DataFrame({"Q (l/s)": (300 + 1300 * pet + 40 * rain).round()}, days).to_csv(folder / "flow.txt", sep="\t")
     (folder / "bands.csv").write_text("elevation_m,area_km2\n1500,40\n2500,46.4", encoding="utf-8")
     return folder
 

@@ -40,7 +40,6 @@ def judge(rain=1.0, warmth=(1.0, 0.0), pet=1.0, flow=3.0, **basin):
         ({"rain": 1000}, "more than anywhere"),
         ({"rain": 24}, "more than anywhere"),
         ({"pet": 1e-3}, 'likely "m"'),
-        ({"area_km2": 86.4e6}, "m², not km²"),
         ({"area_km2": 5e6, "flow": 0.2}, "m², not km²"),
     ],
 )

@@ -53,6 +53,24 @@ def test_daily_sums_are_not_taken_for_running_totals(read):
     assert_right(read(RAIN.shift(freq=DAY), accumulated="daily", stamp="end"))
 
 
+@pytest.mark.parametrize(
+    ("times", "heading", "unit"),
+    [("valid_time", "tp", "m"), ("valid_time", "tp_mm", "mm"), ("date", "total_precipitation", "m")],
+)
+def test_a_table_of_era5_land_at_midnight_must_say_its_day(tmp_path, times, heading, unit):
+    def read(series, **declared):
+        (series / (1000 if unit == "m" else 1)).rename(heading).rename_axis(times).to_csv(tmp_path / "era5.csv")
+        return Record(Source(file=tmp_path / "era5.csv")).daily(
+            Column(column=heading, unit=unit, **declared), "precipitation"
+        )
+
+    with pytest.raises(InputError, match=r'stamp = "end".*stamp = "start"'):
+        read(RAIN.shift(freq=DAY))
+    assert_right(read(RAIN.shift(freq=DAY), stamp="end"))
+    assert_right(read(RAIN, stamp="start"))
+    assert_right(read(HOURLY))
+
+
 def test_a_daily_sum_at_24_belongs_to_its_date(read):
     assert_right(read(RAIN.set_axis(DAYS.strftime("%Y-%m-%d 24:00"))))
 

@@ -83,6 +83,8 @@ def test_any_saved_form_reads_as_the_clean_one(
         'Station:,Vent\ndate,"\nq"\n2001-01-13 07:00 CET,1.5\n2001-01-14 07:00 CET,2.5\n2001-01-15 07:00 CET,1234',
         "date        water level  q\n2001-01-13  7  1.5\n2001-01-14  8  2.5\n2001-01-15  9  1234",
         "date\t\tq\tlevel\n2001-01-13\t1.5\t7\n2001-01-14\t2.5\t8\n2001-01-15\t1234\t9",
+        "year doy q\n2001 13 1,5\n2001 14 2,5\n2001 15 1234,0",
+        "date q\n2001-01-13T00:00+01:00 1,5\n2001-01-14T00:00+01:00 2,5\n2001-01-15T00:00+01:00 1234,0",
         "date,q,note\n2001-01-13,1.5,ice, some\n2001-01-14,2.5,\n2001-01-15,1234,flood, 2",
     ],
 )
@@ -133,7 +135,7 @@ def test_dates_that_read_two_ways_need_a_format(flow):
         ("date,flow\n2001-01-13,1", r"no column 'q'.*date, flow"),
         ("from,to,q\n2001-01-13,2001-01-14,1", r"declare date_column"),
         ("date,q\n", r"no rows"),
-        ("", r"no rows"),
+        ("", r"is empty"),
         ('date,q\n2001-01-13,"1\n2001-01-14,2', r"cannot be read"),
         ("date,q\n1001-01-13,1\n2001-01-14,2", r"over the limit"),
         ("date,q\n2001-01-13," + "1" * 200_000, r"over the limit"),

@@ -103,6 +103,19 @@ def test_a_plunge_from_a_flood_is_left_out_and_the_next_reading_is_not(table):
     assert gaps(table, result) == [peak + pd.Timedelta(days=1)] and "falls far faster" in told(result)
 
 
+@pytest.mark.parametrize("year", ["2003", "2007"])
+def test_a_tenfold_reading_is_left_out_on_a_wet_day_too(table, year):
+    wet = table[table["q"].pct_change().abs() < 0.2].loc[year].query("p > 8").index[0]
+    table.loc[wet, "q"] *= 10
+    result = controlled(table)
+    assert gaps(table, result) == [wet] and "ten times too high" in told(result)
+
+
+def test_a_tenth_of_a_reading_is_left_out_and_the_next_is_not(table):
+    table.loc["2007-05-05", "q"] /= 10
+    assert gaps(table, controlled(table)) == [pd.Timestamp("2007-05-05")]
+
+
 def test_a_record_flood_is_used_if_it_has_the_rain(table):
     table.loc[NEWEST, "q"] = flood = 4 * table["q"].max()
     assert gaps(table, controlled(table)) == [pd.Timestamp(NEWEST)]
@@ -165,6 +178,11 @@ def test_a_rating_shift_is_named_with_its_date(table, factor, shift):
     (finding,) = controlled(table).findings
     _, _, size, _, month, *_ = finding.reason.split()
     assert float(size[:-1]) == pytest.approx(float(shift[:-1]), abs=5) and month == "2005-06,"
+
+
+def test_in_a_dry_climate_such_a_step_may_be_natural(table):
+    table.loc["2005-06-09":, "q"] *= 0.6
+    assert "shifts by" not in told(controlled(table.assign(e=10.0)))
 
 
 def test_the_wrong_sign_of_the_latitude_is_named(table):

@@ -11,6 +11,7 @@ from hydrofw.basin.sources import BasinSource, GaugeSite
 from hydrofw.contracts.arrays import Floats
 from hydrofw.contracts.basin import Basin
 from hydrofw.contracts.errors import InputError, Problems, located
+from hydrofw.io import limits
 from hydrofw.io.cells import key
 from hydrofw.io.table import Table
 from hydrofw.io.tables import read_table
@@ -28,24 +29,20 @@ _SHARE = (
 )
 
 
-def share_column(table: Table) -> str | None:
-    """The heading of the percentiles or shares of area, in a table that has them in place of `area_km2`."""
-    return None if "area_km2" in table else next((name for name in table.names if re.search(_SHARE, key(name))), None)
-
-
 def tabled_basin(source: BasinSource, sites: Mapping[str, GaugeSite]) -> Basin:
     assert source.bands is not None and source.latitude is not None
     if len(sites) > 1:
         raise InputError(f"gauges: found {len(sites)}, but bands drain to one outlet; keep one gauge, or give a dem")
     [(name, site)] = sites.items()
     table = read_table(source.bands)
-    shares = share_column(table)
+    shares = None if "area_km2" in table else next((name for name in table.names if re.search(_SHARE, key(name))), None)
     columns, notes = _columns(table, shares or "area_km2")
     with located(table.where):
         if shares:
             if not site.area_km2:
                 raise InputError(f"column {shares!r} gives no total area; add area_km2 under [gauges.{name}]")
             columns = _from_shares(columns, shares, site.area_km2)
+        limits.refuse_over(limits.BANDS, len(columns["area_km2"]), "bands", "merge those of like elevation")
         basin = band_basin(**columns, latitude=source.latitude, longitude=source.longitude, gauge=name)
     if site.area_km2 and not shares:
         with located(f"gauges.{name}"):

@@ -1,6 +1,5 @@
 """From a manifest's [basin] and [gauges] to a Basin, which is made once and then read from the cache."""
 
-import zipfile
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 
@@ -21,7 +20,7 @@ def build_basin(source: BasinSource, sites: Mapping[str, GaugeSite], say: Callab
     places = {name: [getattr(site, key) for key in attrs.fields_dict(GaugeSite)] for name, site in sites.items()}
     code = [source_digest(f"hydrofw.{package}") for package in ("basin", "io", "contracts")]
     path = cache_folder() / "basins" / f"{digest(source, places, code)}.npz"
-    with suppress(OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile):
+    with suppress(InputError):
         return load_basin(path)
     if source.dem:
         from hydrofw.basin.gridding import gridded_basin

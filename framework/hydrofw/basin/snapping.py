@@ -58,9 +58,10 @@ def snap_candidates(terrain: Terrain, site: GaugeSite) -> SnapCandidates:
             x, y = to_dem.transform(x, y)
         row, column = terrain.frame.position(x, y)
         rows, columns = np.ogrid[: allowed.shape[0], : allowed.shape[1]]
+        rows = rows[terrain.spacing(rows, rows + 0.5 - row, 0) <= radius, None]
         distance = terrain.spacing(rows, rows + 0.5 - row, columns + 0.5 - column)
-        pixels = np.flatnonzero(allowed & (distance <= radius))
-        return pixels, distance.ravel()[pixels]
+        close = allowed[rows, columns] & (distance <= radius)
+        return (rows * allowed.shape[1] + columns)[close], distance[close]
 
     pixels, distance = near(site.x, site.y, site.crs)
     if pixels.size:

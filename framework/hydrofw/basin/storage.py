@@ -1,6 +1,7 @@
 """A basin as one .npz file."""
 
 import json
+import math
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ import attrs
 import numpy as np
 
 from hydrofw.contracts.basin import Basin, Gauge, Grid
+from hydrofw.io.arrays import read_arrays
 from hydrofw.io.files import replacing
 
 
@@ -20,8 +22,7 @@ def save_basin(basin: Basin, path: Path) -> None:
 
 
 def load_basin(path: Path) -> Basin:
-    with np.load(path) as stored:
-        fields = dict(stored)
+    fields: dict[str, Any] = dict(read_arrays(path, "delete it", largest=math.inf))
     plain = json.loads(fields.pop("plain").item())
     fields |= {name: tuple(value) if isinstance(value, list) else value for name, value in plain.items()}
     grid = {name.removeprefix("grid_"): fields.pop(name) for name in list(fields) if name.startswith("grid_")}

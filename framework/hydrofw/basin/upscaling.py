@@ -15,9 +15,9 @@ from hydrofw.basin.network import flow_lengths, outlet_of, with_outlets
 from hydrofw.basin.terrain import Terrain
 from hydrofw.contracts.arrays import Floats, Ints
 from hydrofw.contracts.basin import Grid
-from hydrofw.contracts.errors import InputError
+from hydrofw.io import limits
 
-DEFAULT_CELLS, MOST_CELLS = 1000, 1_000_000
+DEFAULT_CELLS = 1000
 
 
 @frozen(eq=False)
@@ -36,9 +36,8 @@ class Cells:
 def upscale(terrain: Terrain, drainage: Drainage, size: float | None) -> Cells:
     pixels = np.flatnonzero(drainage.inside)
     side = max(1, round(size / terrain.pixel_size if size else math.sqrt(len(pixels) / DEFAULT_CELLS)))
-    if (count := len(pixels) // side**2) > MOST_CELLS:
-        least = math.ceil(math.sqrt(len(pixels) / MOST_CELLS)) * terrain.pixel_size
-        raise InputError(f"basin.cell_size_m: makes {count:,} cells, and the limit is {MOST_CELLS:,}; give {least:.0f}")
+    least = math.ceil(math.sqrt(len(pixels) / limits.CELLS)) * terrain.pixel_size
+    limits.refuse_over(limits.CELLS, len(pixels) // side**2, "cells", f"give basin.cell_size_m = {least:.0f}")
     pixels = pixels[np.argsort(drainage.upstream_area[pixels], kind="stable")]
     row, column = np.divmod(pixels, terrain.frame.shape[1])
     top, left = int(row.min()), int(column.min())

@@ -14,6 +14,7 @@ from hydrofw.contracts.errors import InputError
 from hydrofw.drafting.metadata import Site
 from hydrofw.drafting.vocabulary import words
 from hydrofw.drafting.writing import UNKNOWN, Entry, Line, one_of
+from hydrofw.io.cells import YEAR
 from hydrofw.io.table import Table
 
 if TYPE_CHECKING:
@@ -73,6 +74,8 @@ def from_bands(tables: Mapping[Path, Table], site: Site) -> BasinDraft:
     if len(tables) != 1:
         return BasinDraft([bands, *place])
     [table] = tables.values()
+    if "glacier_km2" in table and "lon" not in site:
+        place.append("Add longitude, in degrees east, to hold the glaciers to their region's mass balance.")
     if "elevation_m" not in table:
         return BasinDraft([Entry("bands", bands.value, "head its columns elevation_m and area_km2"), *place])
     with suppress(InputError):
@@ -167,4 +170,4 @@ def _purpose(file: Path) -> str:
 
 
 def _year(file: Path) -> str:
-    return max(re.findall(r"(?<!\d)(?:18|19|20)\d\d(?!\d)", file.stem), default="")
+    return max(re.findall(rf"(?<!\d){YEAR}(?!\d)", file.stem), default="")

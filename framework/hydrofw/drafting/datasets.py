@@ -42,10 +42,10 @@ def _lines(name: str, basins: Sequence[Dataset]) -> Iterator[Line]:
         if values != [option.default]:
             yield one_of(key, values)
     first, weather = basins[0], []
-    gauged = np.isfinite(first.discharge(_ANY_RECORD)).any(axis=1)
+    gauged = pd.DatetimeIndex(_ANY_RECORD.days[np.isfinite(first.discharge(_ANY_RECORD)).any(axis=1)])
     with suppress(InputError):  # A gap in the weather, which `check` will name.
-        weather.append(pd.DatetimeIndex(first.load(first.basin(), _ANY_RECORD).days))
-    yield from period_lines(weather, [pd.DatetimeIndex(_ANY_RECORD.days[gauged])])
-    yield from ["These suit the first of the choices above; `hydrofw check` shows the days of another."] * (
-        len(basins) > 1
-    )
+        days = pd.DatetimeIndex(first.load(first.basin(), _ANY_RECORD).days)
+        weather.append(days[days <= gauged.max()])
+    yield from period_lines(weather, [gauged])
+    if len(basins) > 1:
+        yield "These suit the first of the choices above; `hydrofw check` shows the days of another."

@@ -70,7 +70,9 @@ def sites_of(series: Sequence[SeriesFile], lists: Collection[Table], notes: Sequ
         beside = (other for other in series if other is not each and other.file.parent == each.file.parent)
         alone = all(each.columns.keys().isdisjoint(other.columns) for other in beside)
         sites[each.file] = (
-            noted(each.file, notes if alone else ()) | stated(each.table.preamble) | _in_cells(constants(each.table))
+            noted(each.file, notes if alone else ())
+            | stated(each.record.table.preamble)
+            | _in_cells(constants(each.record.table))
         )
         for table in lists:
             sites[each.file] |= listed(each.file, table)

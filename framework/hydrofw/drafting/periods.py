@@ -6,6 +6,9 @@ from functools import reduce
 import pandas as pd
 
 from hydrofw.drafting.writing import UNKNOWN, Entry, Heading, Line
+from hydrofw.quality.balance import FEW_DAYS
+
+DESIGN_YEARS = 30
 
 
 def union(days: Sequence[pd.DatetimeIndex]) -> pd.DatetimeIndex:
@@ -13,22 +16,27 @@ def union(days: Sequence[pd.DatetimeIndex]) -> pd.DatetimeIndex:
 
 
 def period_lines(weather: Sequence[pd.DatetimeIndex], discharge: Sequence[pd.DatetimeIndex]) -> Iterator[Line]:
-    """Two thirds of the gauged days to calibrate on and the rest to test on. Each variable and gauge gives its days."""
+    """Two thirds of the gauged days to calibrate on and the rest to test on. Each variable and gauge gives its days.
+
+    The periods span 30 years if the weather does, for the design figures. Spot gaugings are all calibrated on.
+    """
     yield Heading("periods")
-    days, weather = union(discharge or weather), [each for each in weather if len(each)]
-    for each in weather:
+    days, gauged = union(weather or discharge), union(discharge)
+    for each in filter(len, weather):
         days = days[(days >= each[0]) & (days <= each[-1])]
-    if len(days) < 3:
+    gauged = gauged[(gauged >= days.min()) & (gauged <= days.max())]
+    if len(days) < 3 or (discharge and gauged.empty):
         yield Entry("calibration", [UNKNOWN, UNKNOWN], "found no days with both weather and discharge")
-    elif not discharge:
-        yield Entry("test", [days[0].date(), days[-1].date()], "without discharge the parameters cannot be calibrated")
-    else:
-        year = pd.DateOffset(years=1)
-        if len(days) > 6 * 365 and any(each[0] > days[0] - year for each in weather):
-            yield "The first year warms the models up."
-            days = days[days >= days[0] + year]
-        cut = days[2 * len(days) // 3]
-        if len(days) >= 3 * 365:
-            cut = pd.Timestamp((cut + pd.Timedelta(days=182)).year, 1, 1)  # The nearest New Year.
-        yield Entry("calibration", [days[0].date(), (cut - pd.Timedelta(days=1)).date()])
-        yield Entry("test", [cut.date(), days[-1].date()])
+        return
+    start, end = days[0] + pd.DateOffset(years=1) if len(days) > 2 * 365 else days[0], days[-1]
+    if len(gauged) > 6 * 365:
+        gauged = gauged[gauged >= start]
+    start = min([max(start, end + pd.Timedelta(days=1) - pd.DateOffset(years=DESIGN_YEARS)), *gauged[:1]])
+    if len(gauged) < FEW_DAYS:
+        yield Entry("calibration", [start.date(), end.date()])
+        return
+    cut = gauged[2 * len(gauged) // 3]
+    if len(gauged) >= 3 * 365:
+        cut = pd.Timestamp((cut + pd.Timedelta(days=182)).year, 1, 1)  # The nearest New Year.
+    yield Entry("calibration", [start.date(), (cut - pd.Timedelta(days=1)).date()])
+    yield Entry("test", [cut.date(), end.date()])

@@ -68,10 +68,6 @@ class SeriesFile:
     def file(self) -> Path:
         return self.record.source.file
 
-    @property
-    def table(self) -> Table:
-        return max(self.record.tables, key=len)
-
 
 def reason(error: InputError, file: Path) -> str:
     return str(error).removeprefix(str(file)).lstrip(":, ").replace(str(file), file.name)
@@ -79,7 +75,7 @@ def reason(error: InputError, file: Path) -> str:
 
 def read_series(record: Record) -> SeriesFile | None:
     """None for a table without dates."""
-    table = max(record.tables, key=len)
+    table = record.table
     dates = [name for name, kind in zip(table.names, table.kinds, strict=True) if kind == "date"]
     if len(dates) > 1:
         if len(own := [name for name in dates if re.fullmatch("date ?(time)?|time ?(stamp)?|datum", words(name))]) != 1:
@@ -113,7 +109,7 @@ def constants(table: Table) -> dict[str, str]:
 
 
 def candidate(record: Record, name: str, variable: str, doubt: str = "") -> Candidate:
-    table = max(record.tables, key=len)
+    table = record.table
     unit = unit_in(table.headings[table.names.index(name)], quantity_of(variable))
     if variable == "discharge" and not unit:  # 00060 is the USGS's code for discharge in ft³/s.
         unit = "ft3/s" if "00060" in name else flow_unit_in(table.preamble.rpartition(name)[0] or table.preamble)

@@ -141,5 +141,5 @@ def _names(series: Sequence[SeriesFile]) -> list[str]:
     if len(series) == 1 and re.fullmatch("(?i)discharge|flow|streamflow|runoff|q|data", choices[0][0]):
         choices.reverse()
     choices.append([f"{name}_{number}" for number, name in enumerate(choices[0], 1)])
-    plain = ([re.sub(r"[^A-Za-z0-9-]+", "_", name)[-40:].strip("_-") for name in names] for names in choices)
+    plain = ([re.sub(r"[^\w-]+", "_", name)[-40:].strip("_-") for name in names] for names in choices)
     return next(names for names in plain if all(names) and len({name.lower() for name in names}) == len(series))

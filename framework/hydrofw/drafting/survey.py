@@ -13,6 +13,7 @@ from hydrofw.drafting.basin import RASTERS, VECTORS, is_band_table, sort_maps
 from hydrofw.drafting.grids import GridVariable, read_grids
 from hydrofw.drafting.metadata import Site, listed, sites_of
 from hydrofw.drafting.series import Candidate, SeriesFile, join_years, read_series, reason
+from hydrofw.io import limits
 from hydrofw.io.columns import Source
 from hydrofw.io.series import Record
 from hydrofw.io.table import Table
@@ -20,8 +21,6 @@ from hydrofw.io.tables import WORKBOOKS
 
 TABLES = (".csv", ".tsv", ".txt", ".dat", ".rdb", ".day", ".tab", *WORKBOOKS)
 GRIDS = (".nc", ".nc4")
-MOST_FILES = 100_000
-MOST_TABLES = 300
 _NOT_DATA = (".shx", ".dbf", ".prj", ".cpg", ".xml", ".toml", ".md", ".pdf", ".png", ".jpg", ".html", ".py", "")
 
 
@@ -44,9 +43,8 @@ def files_in(path: Path) -> list[Path]:
         if not (matches := files_of(path)):
             raise InputError(f"{path}: there is no such file or folder")
         return matches
-    inside = sorted(islice(path.rglob("*"), MOST_FILES + 1))
-    if len(inside) > MOST_FILES:
-        raise InputError(f"{path}: holds over {MOST_FILES:,} files; name the basin's own folder or files")
+    inside = sorted(islice(path.rglob("*"), limits.FILES + 1))
+    limits.refuse_over(limits.FILES, len(inside), f"or more files in {path}", "name the basin's own folder or files")
     runs = {file.parent for file in inside if file.name == "run.json"}
     visible = (
         file for file in inside if not any(part.startswith((".", "~$")) for part in file.relative_to(path).parts)
@@ -78,7 +76,7 @@ def survey(files: Sequence[Path], named: Sequence[Path]) -> Survey:
     unused |= dict.fromkeys(maps.get("land_cover", ()), "its land_cover_classes are unknown")
     unused |= {file: "other files give the weather" for each in grids for file in each.files}
     for each in series:
-        unnamed = f"found no weather or discharge in {', '.join(each.table.names[:12])}"
+        unnamed = f"found no weather or discharge in {', '.join(each.record.table.names[:12])}"
         unused[each.file] = "other files give the weather" if each.columns else unnamed
     series = [_without_poor_columns(each, series, unused) for each in series]
     return Survey(series, sites, bands, maps, grids, unused)
@@ -86,8 +84,7 @@ def survey(files: Sequence[Path], named: Sequence[Path]) -> Survey:
 
 def _tables(files: Sequence[Path], unused: dict[Path, str]) -> tuple[list[SeriesFile], dict[Path, Table]]:
     """The files of series, and the other tables."""
-    if len(files) > MOST_TABLES:
-        raise InputError(f"found {len(files):,} tables, over the limit of {MOST_TABLES}; name the basin's own files")
+    limits.refuse_over(limits.TABLES, len(files), "tables", "name the basin's own files")
     series, others = [], {}
     for file in files:
         try:
@@ -95,7 +92,7 @@ def _tables(files: Sequence[Path], unused: dict[Path, str]) -> tuple[list[Series
             if found := read_series(record):
                 series.append(found)
             else:
-                others[file] = max(record.tables, key=len)
+                others[file] = record.table
         except InputError as error:
             unused[file] = reason(error, file)
     return join_years(series), others

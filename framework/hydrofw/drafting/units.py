@@ -8,14 +8,13 @@ from hydrofw.contracts.period import DAYS_PER_YEAR
 from hydrofw.drafting.series import Candidate
 from hydrofw.drafting.vocabulary import quantity_of
 from hydrofw.drafting.writing import UNKNOWN, Entry
-from hydrofw.io.units import unit_of
+from hydrofw.io.units import FLOW_UNITS, unit_of
 
 USUAL_YEARLY_MM = (150, 5000)
 POSSIBLE_YEARLY_MM = (20, 12_000)
 """From a desert to the wettest stations on record, in Meghalaya."""
 RUNOFF_RATIOS = (0.05, 3)
 """Wide enough for dry basins, and for glacier basins whose gauges miss much of the snow."""
-_FLOW_UNITS = ("m3/s", "L/s", "ft3/s", "mm/d")
 _DEPTH_UNITS = ("mm", "0.1 mm", "in", "m", "kg m-2 s-1")
 
 
@@ -29,7 +28,7 @@ def possible_units(column: Candidate, area_km2: float = 0, precipitation: float 
         return ["K" if cold > 200 else "0.1 degC" if warm > 120 else "degF" if warm > 47 else "degC"]
     if quantity == "discharge":
         depth = float(to_depth(1, area_km2 * 1e6)) if area_km2 else float("nan")
-        scales = {name: (unit := unit_of(name, quantity)).scale * (1 if unit.depth else depth) for name in _FLOW_UNITS}
+        scales = {name: scale * depth for name, scale in FLOW_UNITS.items()} | {"mm/d": 1}
         low, high = (ratio * (precipitation or float("nan")) for ratio in RUNOFF_RATIOS)
     else:
         scales = {name: unit_of(name, quantity).scale * DAYS_PER_YEAR for name in _DEPTH_UNITS}

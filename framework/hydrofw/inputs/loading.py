@@ -218,10 +218,11 @@ def load_discharge(experiment: Experiment, basin: Basin, period: Period) -> Floa
     if not experiment.basin and isinstance(experiment.forcing, Dataset):
         return experiment.forcing.discharge(period)
     observed, problems = np.full((len(period), len(basin.gauges)), np.nan), Problems()
+    areas = _gauge_areas(experiment, basin)
     for at, (name, gauge) in enumerate(experiment.gauges.items()):
         if gauge.discharge:
             with problems.gather(f"gauges.{name}.discharge"):
-                observed[:, at] = read_discharge(gauge.discharge, _gauge_areas(experiment, basin)[name], period)
+                observed[:, at] = read_discharge(gauge.discharge, areas[name], period)
     problems.raise_any()
     return observed
 

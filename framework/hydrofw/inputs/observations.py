@@ -12,20 +12,19 @@ from hydrofw.contracts.errors import InputError, suggest
 from hydrofw.contracts.period import DAYS_PER_YEAR, Period
 from hydrofw.io.cells import GAPS
 from hydrofw.io.table import Table
-from hydrofw.io.tables import read_declared
+from hydrofw.io.tables import read_tables
+from hydrofw.io.units import FLOW_UNITS
 from hydrofw.manifest.observations import ObservationSource
 from hydrofw.quality.monthly import monthly_means
 
-FOOT = 0.3048
 SCALES = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "mm/yr": 1.0, "m/yr": 1000.0, "fraction": 1.0, "%": 0.01, "hm3": 1.0}
 """To mm, to a fraction, or to 10⁶ m³."""
-FLOWS = {"m3/s": 1.0, "L/s": 1e-3, "ft3/s": FOOT**3}
-LEVELS = {"m": 1.0, "cm": 0.01, "mm": 1e-3, "ft": FOOT}
+LEVELS = {"m": 1.0, "cm": 0.01, "mm": 1e-3, "ft": 0.3048}
 UNITS = {
     "mass_balance": ("mm", "m", "mm/yr", "m/yr"),
     "swe": ("mm", "m", "cm"),
     "snow_cover": ("fraction", "%"),
-    "discharge": (*FLOWS, "mm/d", "mm/yr", "m/yr", "mm"),
+    "discharge": (*FLOW_UNITS, "mm/d", "mm/yr", "m/yr", "mm"),
     "water_level": tuple(LEVELS),
 }
 LARGEST = {"mass_balance": 20_000, "swe": 20_000, "snow_cover": 1}
@@ -128,7 +127,7 @@ def read_observations(name: str, source: ObservationSource, gauges: Mapping[str,
     if source.file and source.column:
         if variable == "mass_balance" and not source.end and not source.span:
             raise InputError("end: missing; name the columns with the first and the last day of each balance")
-        tables = read_declared(source.file, source)
+        tables = read_tables(source.file, source)
         table = max([table for table in tables if source.column in table] or tables, key=len)
         start, end, values = _spans(table, source, source.column, variable)
     elif source.period or (variable == "discharge" and source.unit != "mm"):
@@ -166,8 +165,8 @@ def _gauge(variable: str, source: ObservationSource, gauges: list[str]) -> int |
 
 def _flow_scale(unit: str, area: float, days: Ints) -> Floats | float:
     """To m³/s."""
-    if unit in FLOWS:
-        return FLOWS[unit]
+    if unit in FLOW_UNITS:
+        return FLOW_UNITS[unit]
     return to_discharge(SCALES.get(unit, 1) / (days if unit == "mm" else 1 if unit == "mm/d" else DAYS_PER_YEAR), area)
 
 

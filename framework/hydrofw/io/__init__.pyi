@@ -1,3 +1,4 @@
+from . import limits as limits
 from .arrays import read_arrays as read_arrays
 from .columns import Column as Column
 from .columns import Field as Field

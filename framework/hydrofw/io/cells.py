@@ -12,7 +12,7 @@ GAPS = frozenset(["", *_GAP_WORDS.split(), *_USGS_REASONS.split()])
 _TO_ASCII = {ord("−"): ord("-")} | {0xFEE0 + code: code for code in b"+,-.0123456789"}
 _PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{2,3}})*\{mark}\d{{3}}(?!\d)") for mark in ".,"}
-_SPACING = re.compile(r"(?<=\d)[\s'’](?=\d{3}(?!\d))")
+_SPACING = re.compile(r"(?<=\d)(?<!\d{4})[\s'’](?=\d{3}(?!\d))")
 _WORD = r"[^\W\d]{3,10}\.?"
 DATE = re.compile(
     rf"(?:{_WORD},? )??"
@@ -22,7 +22,8 @@ DATE = re.compile(
 )
 """Three parts of a date, in any order."""
 STAMP = re.compile(
-    rf"{DATE.pattern}(?:[T_ ,]+\d\d?(?::\d\d[^,;|\t]*)?)?|\d\d?[A-Za-z]{{3}}\d{{4}}|\d{{8}}[/T_ ]\d\d:?\d\d\S*"
+    rf"{DATE.pattern}(?:[T_ ,]+\d\d?(?::\d\d(?:[^\s,;|]| (?=\D))*)?)?"
+    r"|\d\d?[A-Za-z]{3}\d{4}|\d{8}[/T_ ]\d\d:?\d\d\S*"
 )
 YEAR = r"(?:18|19|20)\d\d"
 DATE_NAMES = re.compile(r"dat[eau]|time|zeit|fecha|jour|^day$|^tag$|yyyy|дата|日期|时间")

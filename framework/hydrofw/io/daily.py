@@ -90,10 +90,8 @@ def to_days(readings: Readings, clock: Clock, day_zone: tzinfo | None = None, ho
         # A total that restarts with the row of 00:00 has each amount under the start of its interval.
         clock = evolve(clock, stamp=clock.stamp or "start") if restart == 0 else clock
     days = _days(readings, step, clock, day_zone)
-    if (span := int((days[-1] - days[0]).astype(int)) + 1) > limits.DAYS:
-        raise InputError(
-            f"the dates run from {days[0]} to {days[-1]}, over the limit of {limits.DAYS:,} days; is one mistyped?"
-        )
+    span = int((days[-1] - days[0]).astype(int)) + 1
+    limits.refuse_over(limits.DAYS, span, f"days from {days[0]} to {days[-1]}", "is a date mistyped?")
     first = np.flatnonzero(np.append(True, days[1:] != days[:-1]))
     rows, absent = np.diff(first, append=len(days)), np.isnan(values)
     count = rows[:, None] - np.add.reduceat(absent, first, dtype=int) if absent.any() else rows[:, None]

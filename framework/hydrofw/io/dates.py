@@ -73,7 +73,7 @@ def with_clock(days: Days, clocks: Texts, place: Place) -> Stamps:
     seconds, offset = np.array([_clock(spelling) for spelling in spellings]).T
     if (bad := ~(seconds[codes] <= 86_400)).any():
         row = int(bad.argmax())
-        raise InputError(f"{place(row)}: {clocks[row].strip()!r} is not a time of day; write it like 18:30")
+        raise InputError(f"{place(row)}: {clocks[row].strip()[:60]!r} is not a time of day; write it like 18:30")
     times = days + np.round(seconds).astype("timedelta64[s]")[codes]
     return Stamps(times, None if np.isnan(offset).any() else offset[codes], bool((seconds == 86_400).any()))
 
@@ -165,7 +165,7 @@ def _by_format(texts: Texts, date_format: str, place: Place) -> Stamps:
     if times.hasnans:
         row = int(times.isna().argmax())
         raise InputError(
-            f'{place(row)}: {texts[row]!r} does not match date_format = {date_format!r}; write it like "%d/%m/%Y"'
+            f'{place(row)}: {texts[row][:60]!r} does not match date_format = {date_format!r}; write it like "%d/%m/%Y"'
         )
     return Stamps(times.to_numpy("datetime64[s]"), np.zeros(len(texts)) if "%z" in date_format else None)
 

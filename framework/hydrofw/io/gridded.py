@@ -98,12 +98,10 @@ def read_boxes(
         spanned = (wanted >= times[0].astype("datetime64[D]") - 1) & (wanted <= times[-1].astype("datetime64[D]") + 1)
         if not spanned.any():
             raise InputError(f"the times run from {times[0]} to {times[-1]}, and the periods need {period}")
-        if spanned.sum() * len(boxes) > limits.GRID_VALUES:
-            raise InputError(
-                f"{len(boxes):,} boxes over {spanned.sum():,} days are over the limit of {limits.GRID_VALUES:,}; "
-                "use a coarser grid, larger cells or a shorter period"
-            )
-        wanted = wanted[spanned]
+        wanted, advice = wanted[spanned], "use a coarser grid, larger cells or a shorter period"
+        limits.refuse_over(
+            limits.GRID_VALUES, len(wanted) * len(boxes), f"daily values of {len(boxes):,} boxes", advice
+        )
         length = max(30, int(BLOCK_VALUES * step / SECONDS_PER_DAY / len(first.window.places)))
         blocks = np.split(wanted, range(length, len(wanted), length))
         values = np.concatenate([_block(parts, days, boxes, source, field, quantity, how) for days in blocks])

@@ -23,14 +23,13 @@ from rasterio.windows import Window
 from hydrofw.contracts.arrays import Floats
 from hydrofw.contracts.basin import Grid
 from hydrofw.contracts.errors import InputError
+from hydrofw.io import limits
 
 Bounds = tuple[float, float, float, float]
 """West, south, east, north."""
 
 MOST_PIXELS = 16_000_000
 """A larger window is read at a coarser resolution."""
-MOST_PIXELS_READ = 4_000_000_000
-LARGEST_TEXT_GRID = 1e9
 
 
 @frozen
@@ -117,8 +116,7 @@ def read_raster(
         frame = whole.part(rows, columns)
         if not (pixels := math.prod(frame.shape)):
             raise InputError(f"{path}: covers {whole.extent}, which misses the basin; check its coordinate system")
-        if pixels > MOST_PIXELS_READ:
-            raise InputError(f"{path}: {pixels:,} pixels, and the limit is {MOST_PIXELS_READ:,}; clip or coarsen it")
+        limits.refuse_over(limits.PIXELS_READ, pixels, f"pixels in {path}", "clip or coarsen it")
         step = math.ceil(math.sqrt(pixels / MOST_PIXELS))
         shape = (math.ceil(frame.shape[0] / step), math.ceil(frame.shape[1] / step))
         values = source.read(
@@ -182,8 +180,7 @@ def _readable(path: Path, stack: ExitStack) -> Path:
     with path.open("rb") as file:
         if not re.match(rb"(\xef\xbb\xbf\s*|\s+)ncols", file.read(200), re.IGNORECASE):
             return path
-    if path.stat().st_size > LARGEST_TEXT_GRID:
-        raise InputError(f"{path}: an indented grid may have {LARGEST_TEXT_GRID / 1e9:g} GB; convert it to GeoTIFF")
+    limits.refuse_over(limits.TEXT_GRID_BYTES, path.stat().st_size, f"bytes in {path}", "convert it to GeoTIFF")
     copy = Path(stack.enter_context(TemporaryDirectory())) / "grid.asc"
     copy.write_bytes(re.sub(rb"(?m)^(\xef\xbb\xbf|\s)+", b"", path.read_bytes()))
     if (projection := path.with_suffix(".prj")).exists():

@@ -18,26 +18,13 @@ from hydrofw.io.columns import Column, Series, Source
 from hydrofw.io.daily import NOISE_MM, Readings, finished, in_utc, is_subdaily, to_days, zone
 from hydrofw.io.dates import Stamps
 from hydrofw.io.table import Table
-from hydrofw.io.tables import read_declared
+from hydrofw.io.tables import read_tables
 from hydrofw.io.units import Quantity, unit_of
 from hydrofw.io.yearbooks import dated
 
-_WEATHER_FLAGS = (
-    -99.0,
-    -99.9,
-    -99.99,
-    -999.0,
-    -999.9,
-    -999.99,
-    -9999.0,
-    -9999.9,
-    -99999.0,
-    -32768.0,
-    999.9,
-    9999.0,
-    9999.9,
-    99999.0,
-)
+_WEATHER_FLAGS = (-99, -99.9, -99.99, -999, -999.9, -999.99, -9999, -9999.9, -99999, -32768, 999.9, 9999, 9999.9, 99999)
+_ERA5_AMOUNTS = r"(?i)(tp|pev|total[ _]precipitation|potential[ _]evaporation)[\W_]*(mm?\W*)?"
+"""Their headings from ECMWF and from Earth Engine, whose daily sums end in `_sum`."""
 
 
 def read_discharge(source: Series, area_m2: float, period: Period) -> Floats:
@@ -56,7 +43,12 @@ class Record:
 
     @cached_property
     def tables(self) -> list[Table]:
-        return [dated(table, self.source.year) for table in read_declared(self.source.file, self.source)]
+        return [dated(table, self.source.year) for table in read_tables(self.source.file, self.source)]
+
+    @property
+    def table(self) -> Table:
+        """The longest."""
+        return max(self.tables, key=len)
 
     def daily(self, column: Column, quantity: Quantity, how: str = "mean") -> "pd.Series[float]":
         """From the first day to the last, in °C, mm/d or m³/s; NaN in gaps. `how` is `mean`, `min` or `max`."""
@@ -75,6 +67,8 @@ class Record:
         clock = evolve(self.source, stamp=column.stamp or self.source.stamp or _stated_stamp(column, stamps))
         readings = Readings(times, values[:, None], unit, quantity, column.accumulated)
         with located(where):
+            if not clock.stamp and column.accumulated == "no" and (unit.name == "m" or "valid_time" in tables[0]):
+                _refuse_era5_land(column, times)
             return finished(to_days(readings, clock, day_zone, how), quantity, column.negative)[0]
 
     def stamps_of(self, table: Table) -> Stamps:
@@ -104,6 +98,14 @@ def _stated_stamp(column: Column, stamps: Sequence[Stamps]) -> Literal["start", 
     if any(each.closing for each in stamps) or (read_at and read_at[1].lower() == "start"):
         return "end"
     return "start" if read_at else None
+
+
+def _refuse_era5_land(column: Column, times: Days) -> None:
+    if re.fullmatch(_ERA5_AMOUNTS, column.column) and (times == times.astype("datetime64[D]")).all():
+        raise InputError(
+            "there is one value a day, and in ERA5-Land that of 00 UTC is the total of the day before. Beside "
+            '`column`, declare stamp = "end" if so, or stamp = "start" if each is the sum of its own date'
+        )
 
 
 def _in_order(times: Days, values: Floats, tables: Sequence[Table], column: str) -> tuple[Days, Floats]:

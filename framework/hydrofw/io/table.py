@@ -89,9 +89,7 @@ class Table:
         """The rows that have this text in the named column."""
         found = self.texts(name)
         if not (chosen := np.array([cells.key(cell) == cells.key(wanted) for cell in found])).any():
-            raise InputError(
-                f"{self.where}: no row has {wanted!r} in column {name!r}; {suggest(wanted, set(found))[:200]}"
-            )
+            raise InputError(f"{self.where}: no row has {wanted!r} in column {name!r}; {suggest(wanted, set(found))}")
         return self.subset(chosen)
 
     def subset(self, chosen: Bools) -> "Table":
@@ -115,7 +113,7 @@ class Table:
         found = self._columns.get(cells.key(name))
         if not found:
             garbled = max(name, default="") > "ÿ" >= max("".join(self.names)) > "~"
-            advice = 'declare its encoding, such as "cp1251"' if garbled else suggest(name, self.names[:40])
+            advice = 'declare its encoding, such as "cp1251"' if garbled else suggest(name, self.names)
             raise InputError(f"{self.where}: there is no column {name!r}; {advice}{self.advice}")
         if not all(self.body[column].equals(self.body[found[0]]) for column in found[1:]):
             numbers = " and ".join(str(column + 1) for column in found)
@@ -156,10 +154,10 @@ class Table:
                 advice = (
                     'can be read two ways; declare decimal = "." or ",", or save the numbers with a decimal point'
                     if readings
-                    else "is not a number; correct it or, if it marks a gap, list it under `missing`"
+                    else "is not a number; write the number alone or, if it marks a gap, list it under `missing`"
                 )
                 row, name = int(np.argmax(codes == code)), self.names[column]
-                raise InputError(f"{self.place(row)}, column {name!r}: {cells.text(cell)[:60]!r} {advice}")
+                raise InputError(f"{self.place(row)}, column {name[:60]!r}: {cells.text(cell)[:60]!r} {advice}")
             values[code] = readings.pop()
         return values[codes]
 
@@ -215,7 +213,7 @@ class Table:
         if found := dated or [column for column in compact if column in named] or compact or named:
             return found[0]
         raise InputError(
-            f"{self.where}: none of the columns ({', '.join(self.names[:40])}) holds dates; declare date_column and "
+            f"{self.where}: none of the columns ({', '.join(self.names)[:300]}) holds dates; declare date_column and "
             'date_format, or column_names such as ["day", "month", "year", "flow"], and year if no column gives it'
         )
 

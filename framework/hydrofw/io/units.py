@@ -42,6 +42,8 @@ _FLOWS = _table(
     (Unit("hm3/d", 1e6 / SECONDS_PER_DAY), "mcm/d"),
     (Unit("acre-ft/d", 43_560 * 0.3048**3 / SECONDS_PER_DAY), "af/d ac-ft/d acre-feet/d"),
 )
+FLOW_UNITS = {name: _FLOWS[key(name)].scale for name in ("m3/s", "L/s", "ft3/s")}
+"""The commonest, each in m³/s."""
 _LENGTHS = _table(
     (Unit("mm"), "millimeter millimeters millimetre millimetres kg/m2 l/m2 мм"),
     (Unit("cm", 10), ""),

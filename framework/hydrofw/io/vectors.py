@@ -13,12 +13,11 @@ from rasterio import features
 
 from hydrofw.contracts.arrays import Floats
 from hydrofw.contracts.errors import InputError, located
-from hydrofw.io import glims
+from hydrofw.io import glims, limits
 from hydrofw.io.rasters import Frame, bounds_in, read_raster, system_of
 
 Polygons = NDArray[Any]
 
-MOST_FEATURES = 1_000_000
 RASTER_SUFFIXES = (".tif", ".tiff", ".asc", ".txt", ".img", ".bil", ".map")
 
 
@@ -77,8 +76,9 @@ def _shapes(path: Path, onto: Frame, crs: str | None) -> tuple[Polygons, str, di
             found = f"the layers {', '.join(layers)}" if layers else "no polygons"
             raise InputError(f"{path}: holds {found}; give a file with one layer of polygons")
         about = pyogrio.read_info(path, layer=layers[0], force_feature_count=True, force_total_bounds=True)
-        if not 0 < about["features"] <= MOST_FEATURES or about["total_bounds"] is None:
-            raise InputError(f"{path}: holds {about['features']:,} shapes; give from 1 to {MOST_FEATURES:,} polygons")
+        limits.refuse_over(limits.SHAPES, about["features"], f"shapes in {path}", "clip it to the basin")
+        if not about["features"] or about["total_bounds"] is None:
+            raise InputError(f"{path}: holds no shapes; give a file with polygons")
         system = system_of(path, about["crs"], crs, about["total_bounds"])
         names = [name for name in about["fields"] if name.lower() in glims.FIELDS]
         _, _, encoded, values = pyogrio.raw.read(

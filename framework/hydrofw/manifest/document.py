@@ -1,6 +1,8 @@
 """A manifest's TOML as plain values, with the command line's overrides."""
 
+import re
 import tomllib
+import unicodedata
 from collections.abc import Mapping
 from datetime import date
 from pathlib import Path
@@ -10,8 +12,8 @@ import charset_normalizer
 
 from hydrofw.contracts.errors import InputError
 from hydrofw.contracts.period import Period
+from hydrofw.io import limits
 
-LARGEST_BYTES = 2_000_000
 DEEPEST_NESTING = 20
 CONFIRM = "CONFIRM"
 """Marks the lines of a drafted manifest that the user must check."""
@@ -20,8 +22,7 @@ CONFIRM = "CONFIRM"
 def read_text(path: Path) -> str:
     if not path.is_file():
         raise InputError(f"{path}: there is no such manifest; give a TOML file, which `hydrofw init` can draft")
-    if (size := path.stat().st_size) > LARGEST_BYTES:
-        raise InputError(f"{path}: {size:,} bytes are over the limit of {LARGEST_BYTES:,} for a manifest")
+    limits.refuse_over(limits.MANIFEST_BYTES, path.stat().st_size, f"bytes in {path}", "is it a manifest?")
     decoded = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
     if decoded is None:
         raise InputError(f"{path}: this is not text; give a TOML file")
@@ -31,18 +32,27 @@ def read_text(path: Path) -> str:
 def parse(text: str, overrides: Mapping[str, str], where: Path) -> dict[str, Any]:
     """Each override is a dotted key with a TOML value or a bare word; an empty one removes the key."""
     try:
-        document = tomllib.loads(text)
+        document = tomllib.loads(re.sub(r"\r\n?", "\n", text))
         for key, value in overrides.items():
             _assign(document, key, _value(value))
         too_deep = _depth(document) > DEEPEST_NESTING
     except RecursionError:
         too_deep = True
-    except tomllib.TOMLDecodeError as error:
-        hint = "; in a path, use / or single quotes" if "\\" in text else ""
-        raise InputError(f"{where}: this is not valid TOML: {error}{hint}") from None
+    except ValueError as error:
+        raise InputError(f"{where}: this is not valid TOML: {str(error)[:300]}{_cause(text, str(error))}") from None
     if too_deep:
         raise InputError(f"{where}: tables and lists are nested beyond the limit of {DEEPEST_NESTING} levels")
     return document
+
+
+def _cause(text: str, message: str) -> str:
+    """The line that the parser's message names, with what is commonly wrong in it."""
+    if not (place := re.search(r"line (\d+), column (\d+)\)$", message)):
+        return ""
+    line = re.split(r"\r\n?|\n", text)[int(place[1]) - 1]
+    if not (character := line[int(place[2]) - 1 :][:1]).isascii():
+        return f" in {line[:100]!r}; replace the {unicodedata.name(character, 'character').lower()} with a plain one"
+    return f" in {line[:100]!r}; " + ("in a path, use / or single quotes" if "\\" in line else "correct or remove it")
 
 
 def as_toml(value: object) -> str:
@@ -72,7 +82,7 @@ def _plain(value: Any) -> Any:
 def _value(text: str) -> Any:
     try:
         return tomllib.loads(f"value = {text}")["value"]
-    except tomllib.TOMLDecodeError:
+    except ValueError:
         return text
 
 
@@ -97,7 +107,11 @@ def _slot(node: Any, part: str, key: str) -> Any:
         return part
     if isinstance(node, list) and part.isdecimal() and int(part) < len(node):
         return int(part)
-    wanted = f"a position from 0 to {len(node) - 1}" if isinstance(node, list) else f"nothing, since that is {node}"
+    wanted = (
+        f"a position from 0 to {len(node) - 1}"
+        if isinstance(node, list)
+        else f"nothing, since that is {str(node)[:80]}"
+    )
     raise InputError(f"--set {key}: found {part!r} where there should follow {wanted}")
 
 

@@ -11,7 +11,7 @@ from hydrofw.basin.sources import BasinSource, GaugeSite
 from hydrofw.contracts.arrays import Bools, Days
 from hydrofw.contracts.errors import InputError, Problems
 from hydrofw.contracts.options import option
-from hydrofw.contracts.period import Period
+from hydrofw.contracts.period import DAYS_PER_YEAR, Period
 from hydrofw.contracts.postprocessing import PostProcessor
 from hydrofw.contracts.protocols import Combiner, ForcingProvider, LearnedModel, ProcessModel
 from hydrofw.io import limits
@@ -45,7 +45,9 @@ class Periods:
 
     def __attrs_post_init__(self) -> None:
         if not self.scored:
-            raise InputError("give at least one of calibration, validation and test")
+            raise InputError(
+                "give at least one of calibration, validation and test, as in calibration = [2001-01-01, 2020-12-31]"
+            )
         named = self.scored | ({"warm_up": self.warm_up} if self.warm_up else {})
         problems = Problems(
             f"periods overlap: {first} ({named[first]}) and {second} ({named[second]}); end one before the other starts"
@@ -54,11 +56,12 @@ class Periods:
         )
         if self.warm_up and self.warm_up.start > self.span.start:
             problems.append(f"warm_up ({self.warm_up}) must come before the other periods")
-        if (days := (self.span.end - (self.warm_up or self.span).start).days) > limits.DAYS:
-            problems.append(f"the periods span {days:,} days; the limit is {limits.DAYS:,}")
         if self.span.start.year < 1000 or self.span.end.year > 3000:
             problems.append(f"found {self.span}; give years from 1000 to 3000")
         problems.raise_any()
+        limits.refuse_over(
+            limits.DAYS, (self.span.end - (self.warm_up or self.span).start).days, "days", "shorten them"
+        )
 
     @property
     def scored(self) -> dict[str, Period]:
@@ -106,6 +109,14 @@ class Experiment:
     scenarios: dict[str, Scenario] = option("By name, other climates for the fitted process models.", {})
     projections: Projections | None = option("Climate models' weather for the fitted process models.", None)
     sensitivity: Sensitivity | None = option("Which parameters matter.", None)
+
+    def __attrs_post_init__(self) -> None:
+        gauges, advice = len(self.gauges), "split them over several manifests"
+        limits.refuse_over(limits.GAUGES, gauges, "gauges", advice)
+        years = gauges * len(self.periods.span) / DAYS_PER_YEAR
+        limits.refuse_over(limits.GAUGE_YEARS, years, "gauge-years", "shorten the periods, or split the basin")
+        for name in ("plants", "scenarios", "structures"):
+            limits.refuse_over(limits.NAMED_TABLES, len(getattr(self, name)), name, advice)
 
     @property
     def structures(self) -> dict[str, Structure]:

@@ -72,6 +72,8 @@ def parse_manifest(
     text: str, path: Path, overrides: Mapping[str, str], only: Sequence[str], need_files: bool = False
 ) -> Manifest:
     document, problems = parse(text, overrides, path), Problems()
+    if "basins" in document:
+        raise InputError(f"{path}: it has many basins; give it to `hydrofw batch` or `hydrofw train`")
     structurer = Structurer(path.parent, discover(plugin_files(text, path, overrides)))
     tables = {name: structurer.build(dict, document.pop(name, {}), name) for name in (*MODEL_TABLES, "calibration")}
     _add_recommended_set(structurer, tables["models"], tables["combiners"])
@@ -103,11 +105,7 @@ def parse_manifest(
         metrics = structurer.each({name: (Metric, name, f"evaluation.metrics.{at}") for at, name in wanted})
     chosen = {table: {name: models[name] for name in models if name in tables[table]} for table in MODEL_TABLES}
     experiment = evolve(experiment, name=experiment.name or path.stem, **chosen)
-    problems += _unfit_names({"models": names, "gauges": experiment.gauges, "scenarios": experiment.scenarios})
-    structures = [*experiment.reservoirs, *experiment.lakes, *experiment.abstractions, *experiment.transfers]
-    problems += _unfit_names({"reservoirs, lakes, abstractions and transfers": structures})
-    problems += _unfit_names({"plants": experiment.plants})
-    problems += ["scenarios: the name 'reference' is taken; choose another"] * ("reference" in experiment.scenarios)
+    problems += _unfit_names(experiment, names)
     problems += _contradictions(experiment, calibrations)
     problems.raise_any()
     found = structurer.files, structurer.plugins, structurer.registry.broken
@@ -171,14 +169,18 @@ def _nearest(file: Path) -> str:
     return suggest(file.name, beside) if beside else "paths are relative to the manifest"
 
 
-def _unfit_names(tables: Mapping[str, Iterable[str]]) -> Iterable[str]:
+def _unfit_names(experiment: Experiment, models: Sequence[str]) -> Iterable[str]:
     """Names become file names and column headings."""
-    for table, names in tables.items():
-        taken = set(TAKEN) if table == "models" else set()
+    structures = [*experiment.reservoirs, *experiment.lakes, *experiment.abstractions, *experiment.transfers]
+    tables = {name: getattr(experiment, name) for name in ("gauges", "scenarios", "plants")}
+    for table, names in (
+        {"models": models, "reservoirs, lakes, abstractions and transfers": structures} | tables
+    ).items():
+        taken = set({"models": TAKEN, "scenarios": ("reference",)}.get(table, ()))
         for name in names:
             folded = unicodedata.normalize("NFC", name).casefold()  # as macOS compares file names
             if not FILE_NAME.fullmatch(name[:1] + "".join("_" if _is_mark(each) else each for each in name[1:])):
-                yield f"{table}: {name!r} cannot name a file; use up to 64 letters, digits, inner spaces, _ and -"
+                yield f"{table}: {name[:80]!r} cannot name a file; use up to 64 letters, digits, inner spaces, _ and -"
             elif (size := len(name.encode())) > LONGEST_NAME_BYTES:
                 yield f"{table}: {name!r} takes {size} bytes as a file name; use at most {LONGEST_NAME_BYTES}"
             elif folded in taken:

@@ -1,6 +1,5 @@
 """The manifest's tables and the plugins in words, for `hydrofw describe` and the reference page."""
 
-import inspect
 import sys
 import typing
 from collections.abc import Iterator
@@ -11,7 +10,7 @@ import attrs
 from hydrofw.contracts.parameters import Parameter
 from hydrofw.contracts.period import Period
 from hydrofw.manifest.experiment import Experiment
-from hydrofw.manifest.structuring import alternatives, in_words, options_of
+from hydrofw.manifest.structuring import alternatives, default_of, in_words, options_of, summary_of
 from hydrofw.registry import Registry, discover
 
 Row = tuple[str, ...]
@@ -27,9 +26,9 @@ class Description:
 
 
 def descriptions(registry: Registry) -> list[Description]:
-    found = [Description("manifest", "table", _summary(Experiment), (_options(Experiment, nested=False),))]
+    found = [Description("manifest", "table", summary_of(Experiment), (_options(Experiment, nested=False),))]
     for name, field in options_of(Experiment).items():
-        found += [Description(name, "table", _summary(kind), (_options(kind),)) for _, kind in _tables(field.type)]
+        found += [Description(name, "table", summary_of(kind), (_options(kind),)) for _, kind in _tables(field.type)]
     for plugin in registry.plugins:
         tables = (_options(plugin.factory), _parameters(plugin.factory))
         found.append(Description(plugin.name, plugin.kind, plugin.summary, tuple(t for t in tables if len(t) > 1)))
@@ -45,10 +44,6 @@ def reference_page(registry: Registry) -> str:
             cells = [headings, ("---",) * len(headings), *((f"`{key}`", *rest) for key, *rest in rows)]
             lines += ["", *("| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in cells)]
     return "\n".join(lines) + "\n"
-
-
-def _summary(kind: type) -> str:
-    return " ".join((inspect.getdoc(kind) or "").split())
 
 
 def _tables(kind: Any) -> Iterator[tuple[str, type]]:
@@ -78,8 +73,7 @@ def _option_rows(kind: type, prefix: str, nested: bool) -> Iterator[Row]:
 
 
 def _default(field: "attrs.Attribute[Any]") -> str:
-    value = field.default if (implied := field.metadata.get("implied")) is None else implied
-    if value is attrs.NOTHING:
+    if (value := default_of(field)) is attrs.NOTHING:
         return "required"
     if isinstance(value, tuple | list):
         return str(list(value)).replace("'", '"') if value else ""

@@ -1,6 +1,5 @@
 """The manifest as a JSON Schema (draft 7), for editors. It knows keys, types and limits; the reader checks the rest."""
 
-import inspect
 import typing
 from datetime import date
 from pathlib import Path
@@ -10,7 +9,7 @@ import attrs
 
 from hydrofw.contracts.period import Period
 from hydrofw.manifest.experiment import Experiment
-from hydrofw.manifest.structuring import DEFAULT_USE, PLUGIN_KINDS, alternatives, options_of
+from hydrofw.manifest.structuring import DEFAULT_USE, PLUGIN_KINDS, alternatives, default_of, options_of, summary_of
 from hydrofw.registry import KINDS, Plugin, Registry
 
 Schema = dict[str, Any]
@@ -63,15 +62,11 @@ def _table(kind: type, registry: Registry) -> Schema:
         return _choice(registry.named(PLUGIN_KINDS[inline.type]), properties)
     return {
         "type": "object",
-        "description": " ".join((inspect.getdoc(kind) or "").split()),
+        "description": summary_of(kind),
         "properties": properties,
-        "required": [name for name, field in fields.items() if _default(field) is attrs.NOTHING],
+        "required": [name for name, field in fields.items() if default_of(field) is attrs.NOTHING],
         "additionalProperties": False,
     }
-
-
-def _default(field: "attrs.Attribute[Any]") -> Any:
-    return field.default if (implied := field.metadata.get("implied")) is None else implied
 
 
 def _option(field: "attrs.Attribute[Any]", registry: Registry) -> Schema:
@@ -80,7 +75,7 @@ def _option(field: "attrs.Attribute[Any]", registry: Registry) -> Schema:
     schema = {"allOf": [schema]} if "$ref" in schema else schema  # draft 7 ignores what stands beside a reference
     if description := field.metadata.get("description"):
         schema["description"] = f"{description} ({unit})" if (unit := field.metadata.get("unit")) else description
-    if isinstance(default := _default(field), str | int | float):
+    if isinstance(default := default_of(field), str | int | float):
         schema["default"] = default
     return schema
 

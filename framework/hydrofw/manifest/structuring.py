@@ -1,6 +1,8 @@
 """From TOML's values to attrs classes, strictly, with every problem reported under its key."""
 
+import inspect
 import math
+import os
 import types
 import typing
 from datetime import date, datetime
@@ -53,6 +55,15 @@ def options_of(kind: type) -> dict[str, "attrs.Attribute[Any]"]:
     return {field.alias: field for field in attrs.fields(attrs.resolve_types(kind)) if field.init}
 
 
+def default_of(field: "attrs.Attribute[Any]") -> Any:
+    """What stands in for an option that is left out; `attrs.NOTHING` if it is required."""
+    return field.default if (implied := field.metadata.get("implied")) is None else implied
+
+
+def summary_of(kind: type) -> str:
+    return " ".join((inspect.getdoc(kind) or "").split())
+
+
 def alternatives(kind: Any) -> tuple[Any, ...]:
     """The members of a union, without None, which TOML cannot write."""
     is_union = kind not in PLUGIN_KINDS and typing.get_origin(kind) in (typing.Union, types.UnionType)
@@ -80,9 +91,8 @@ def _form(kind: Any) -> tuple[str, tuple[type, ...]]:
 def _shown(value: object) -> str:
     if isinstance(value, dict):
         return "a table"
-    return (
-        str(value).lower() if isinstance(value, bool) else f'"{value}"' if isinstance(value, str) else str(value)[:80]
-    )
+    text = str(value).lower() if isinstance(value, bool) else str(value)[:80]
+    return f'"{text}"' if isinstance(value, str) else text
 
 
 @attrs.frozen
@@ -100,6 +110,8 @@ class Structurer:
             return value
         if value == "?":
             raise InputError(f'{key}: replace the "?" with {in_words(kind)}')
+        if type(value) is int and abs(value) >= 2**63:
+            raise InputError(f"{key}: the number is over the limit of TOML, which is 19 digits")
         if type(value) is int and alternatives(kind) == (str,):  # a gauge's id, typed without quotes
             return str(value)
         if type(value) is str and {Path, tuple[Path, ...]} <= set(alternatives(kind)):  # one file is a list of one
@@ -149,8 +161,11 @@ class Structurer:
             return _located(key, Period, *self.build(tuple[date, date], value, key))
         if kind is Path:
             if not value.isprintable():
-                raise InputError(f"{key}: the path {value!r} has a backslash escape; use / or single quotes")
-            self.files[key] = (self.folder / Path(value.replace("\\", "/")).expanduser()).resolve()
+                raise InputError(f"{key}: the path {value[:200]!r} has a backslash escape; use / or single quotes")
+            path = self.folder / os.path.expanduser(value.replace("\\", "/"))  # noqa: PTH111  Path's own raises
+            if max(len(part.encode()) for part in path.parts) > 255 or len(str(path).encode()) > 4000:
+                raise InputError(f"{key}: {_shown(value)} is too long to name a file")
+            self.files[key] = path.resolve()
             return self.files[key]
         if kind is date and isinstance(value, str):
             try:
@@ -166,7 +181,9 @@ class Structurer:
         name = table.pop("use", DEFAULT_USE.get(kind))
         if not isinstance(name, str):
             names = ", ".join(self.registry.named(PLUGIN_KINDS[kind]))
-            raise InputError(f"{key}.use: {'missing' if name is None else f'found {name}'}; give one of: {names}")
+            raise InputError(
+                f"{key}.use: {'missing' if name is None else f'found {_shown(name)}'}; give one of: {names}"
+            )
         self.plugins[key] = _located(f"{key}.use", self.registry.find, PLUGIN_KINDS[kind], name)
         built = self._table(self.plugins[key].factory, table, key)
         if not isinstance(built, kind):
@@ -183,9 +200,13 @@ class Structurer:
         if inline := getattr(kind, "inline", None):
             items[inline] = (fields[inline].type, others | {"use": table.get("use")}, key)
         else:
-            problems += [f"{prefix}{name}: no such key; {suggest(name, fields)}" for name in others]
-        required = [name for name, field in fields.items() if field.default is attrs.NOTHING and name not in items]
-        problems += [f"{prefix}{name}: missing; give {in_words(fields[name].type)}" for name in required]
+            problems += [f"{prefix}{name[:80]}: no such key; {suggest(name, fields)}" for name in others]
+        for name, field in fields.items():
+            if field.default is attrs.NOTHING and name not in items:
+                if attrs.has(field.type or type) and field.type is not Period:  # An empty table says what it needs.
+                    items[name] = (field.type, {}, prefix + name)
+                else:
+                    problems.append(f"{prefix}{name}: missing; give {in_words(field.type)}")
         built = {}
         for name, item in items.items():
             with problems.gather():

@@ -12,7 +12,7 @@ from attrs import frozen
 from hydrofw.contracts.arrays import Bools, Floats
 from hydrofw.contracts.conversions import to_depth
 from hydrofw.io.spells import runs
-from hydrofw.io.units import unit_of
+from hydrofw.io.units import FLOW_UNITS
 from hydrofw.quality.catchment import Catchment, smoothed
 from hydrofw.quality.findings import Flags
 from hydrofw.quality.repeats import (
@@ -117,7 +117,7 @@ def _level(river: Catchment, reference: Bools, share: float) -> float:
 
 def _gap_marks(river: Catchment) -> Bools:
     """Nines in any usual unit, unless the river rose to them from at least a third as much."""
-    units = [1.0, *to_depth([unit_of(name, "discharge").scale for name in ("m3/s", "L/s", "ft3/s")], river.area)]
+    units = [1.0, *to_depth(list(FLOW_UNITS.values()), river.area)]
     marked = np.any([nines(river.flow, unit) for unit in units], axis=0)
     before = _last(river.flow, np.isfinite(river.flow) & ~marked)
     return np.asarray(marked & ~(river.flow < 3 * before) & (river.flow > river.water))
@@ -196,7 +196,8 @@ def _against_last_sound(flow: Floats, bounds: _Bounds) -> Floats:
 def _tenfold(river: Catchment, reference: Bools) -> Bools:
     """[day] whether it is about ten times the day before, and a greater rise for its water than the river makes.
 
-    In the reference days the next reading must be back at the old level, and then a lesser rise is enough.
+    In the reference days the next reading counts too: a recession clears it, and a return to the old level tells
+    against it.
     """
     flow, earlier = river.flow, np.pad(river.flow, (2, 0), constant_values=np.nan)
     before, after = earlier[1:-1], np.append(np.where(reference, flow, np.nan)[1:], np.nan)
@@ -206,9 +207,7 @@ def _tenfold(river: Catchment, reference: Bools) -> Bools:
     new_water = np.maximum(river.precipitation, river.water - smoothed(river.water, 5))
     rise = (flow - before) / (_last_days(new_water) + 1) / np.sqrt(before + 0.1 * flow[pairs].mean())
     steepest = np.quantile(rise[pairs], 0.995)
-    unusual = np.where(
-        reference & np.isfinite(after), (rise > 0.7 * steepest) & (after < 1.5 * before), rise > 3 * steepest
-    )
+    unusual = ((rise > 3 * steepest) & ~(after > 2.5 * before)) | ((rise > 0.7 * steepest) & (after < 1.5 * before))
     return np.asarray(
         unusual & (flow > TENFOLD[0] * before) & (flow < TENFOLD[1] * before) & ~(flow < 3 * earlier[:-2])
     )

@@ -1,4 +1,4 @@
-"""Refusing weather or an area whose unit must be wrong. The limits lie beyond the driest and wettest real basins."""
+"""Refusing weather whose unit must be wrong. The limits lie beyond the driest and wettest real basins."""
 
 from collections.abc import Iterator
 
@@ -13,7 +13,6 @@ from hydrofw.contracts.sources import Records
 from hydrofw.quality.balance import balance_of, impossible
 from hydrofw.quality.catchment import STANDARD_LAPSE, catchments
 
-LARGEST_BASIN_KM2 = 7e6
 POSSIBLE = {"precipitation": (-1, 2000), "temperature": (-75, 55), "pet": (-20, 90)}
 """Daily values in mm and °C. The most that has fallen in a day is 1,825 mm."""
 WARMEST_GLACIER = 10
@@ -22,11 +21,9 @@ WARMEST_GLACIER = 10
 
 def refuse_wrong_units(basin: Basin, forcing: Forcing) -> None:
     """A few wild values pass, to be left out one by one."""
-    problems = Problems(unit_problems({name: _telling(each) for name, each in forcing.variables.items()}))
+    problems = Problems(unit_problems({name: _sampled(each) for name, each in forcing.variables.items()}))
     if not problems and (problem := _hot_glaciers(basin, forcing["temperature"])):
         problems.append(problem)
-    if (area := basin.area.sum() / 1e6) > LARGEST_BASIN_KM2:
-        problems.append(f"the basin covers {area:,.0f} km², more than the Amazon's; the areas are likely m², not km²")
     problems.raise_any()
 
 
@@ -61,7 +58,7 @@ def unit_problems(records: Records) -> Iterator[str]:
             return
 
 
-def _telling(variable: Variable) -> dict[str, Floats]:
+def _sampled(variable: Variable) -> dict[str, Floats]:
     """Every station; of a large grid, whose boxes share their unit, a sample and those with the extremes."""
     values, count = variable.values, len(variable.names)
     chosen = {*range(0, count, count // 200 + 1), int(values.max(axis=0).argmax()), int(values.min(axis=0).argmin())}

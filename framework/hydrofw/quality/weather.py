@@ -35,7 +35,7 @@ MANY_SOURCES = 50
 
 
 @frozen(eq=False)
-class Network:
+class StationNetwork:
     """One variable at all its sources."""
 
     values: Floats
@@ -57,7 +57,7 @@ class Network:
         """[month, source]"""
         return self.by_month(self.values)
 
-    def others(self, at: int) -> "Network":
+    def others(self, at: int) -> "StationNetwork":
         """The other sources, or an even sample of them."""
         chosen = np.delete(np.arange(self.values.shape[1]), at)
         return evolve(self, values=self.values[:, chosen[:: len(chosen) // MANY_SOURCES + 1]])
@@ -67,7 +67,7 @@ class Network:
         return _mean(self.values - self.usual[self.month])
 
 
-Judge = Callable[[Floats, Network, int], tuple[Flags, Flags]]
+Judge = Callable[[Floats, StationNetwork, int], tuple[Flags, Flags]]
 
 
 def control_weather(forcing: Forcing, reference: Bools, overrules: Quality) -> tuple[Forcing, list[Finding]]:
@@ -77,7 +77,7 @@ def control_weather(forcing: Forcing, reference: Bools, overrules: Quality) -> t
     findings: list[Finding] = []
     for variable, judge in judges.items():
         values, names, (least, most) = forcing[variable].values, forcing[variable].names, POSSIBLE[variable]
-        network = Network(np.where((values >= least) & (values <= most), values, np.nan), month, reference)
+        network = StationNetwork(np.where((values >= least) & (values <= most), values, np.nan), month, reference)
         found: dict[int, list[Finding]] = {}
         for at, name in enumerate(names):
             own = values[:, at]
@@ -93,7 +93,7 @@ def control_weather(forcing: Forcing, reference: Bools, overrules: Quality) -> t
     return forcing, findings
 
 
-def _worth_judging(variable: str, network: Network, at: int) -> bool:
+def _worth_judging(variable: str, network: StationNetwork, at: int) -> bool:
     own, count = network.values[:, at], network.values.shape[1]
     if count <= MANY_SOURCES:
         return True
@@ -113,7 +113,7 @@ def _heavy(values: Floats, reference: Bools) -> float:
     return float(np.quantile(wet, 0.99, method="lower")) if len(wet) > 20 else STORM_MM
 
 
-def _precipitation(own: Floats, network: Network, at: int) -> tuple[Flags, Flags]:
+def _precipitation(own: Floats, network: StationNetwork, at: int) -> tuple[Flags, Flags]:
     reference, others, spell = network.reference, network.others(at).values, spell_numbers(own)
     storm = own / _heavy(network.values[:, at], reference)
     elsewhere = np.nanmax(others, axis=1, initial=0)
@@ -133,7 +133,7 @@ def _precipitation(own: Floats, network: Network, at: int) -> tuple[Flags, Flags
     return wrong, {"is unusually heavy": (storm > DOUBTFUL_STORM) & (own > STORM_MM)}
 
 
-def _temperature(own: Floats, network: Network, at: int) -> tuple[Flags, Flags]:
+def _temperature(own: Floats, network: StationNetwork, at: int) -> tuple[Flags, Flags]:
     reference, month = network.reference, network.month
     anomaly = network.values[:, at] - network.usual[month, at]
     # The mean absolute deviation, which one wild value moves little, is 0.8 standard deviations.
@@ -150,7 +150,7 @@ def _temperature(own: Floats, network: Network, at: int) -> tuple[Flags, Flags]:
     return wrong, {"is unusual for its month": (size > 0.85) & ~(apart < ANOMALY_C / 2)}
 
 
-def _evaporation(own: Floats, network: Network, at: int) -> tuple[Flags, Flags]:
+def _evaporation(own: Floats, network: StationNetwork, at: int) -> tuple[Flags, Flags]:
     return {"is far beyond its summer values": own > np.maximum(20, 5 * network.usual[:, at].max())}, {}
 
 
@@ -161,7 +161,7 @@ def _follows(name: str, forcing: Forcing, findings: list[Finding]) -> Bools:
 
 
 def _replace(
-    values: Floats, network: Network, found: dict[int, list[Finding]], forcing: Forcing
+    values: Floats, network: StationNetwork, found: dict[int, list[Finding]], forcing: Forcing
 ) -> tuple[Floats, list[Finding]]:
     """The source's usual value for the month, moved as the other sources have moved from theirs."""
     sound, replaced, explained = network.values.copy(), values.copy(), []

@@ -9,10 +9,9 @@ from attrs import evolve, frozen
 from hydrofw.basin.bands import band_basin
 from hydrofw.contracts.arrays import Floats
 from hydrofw.contracts.basin import Basin, Gauge
-from hydrofw.contracts.conversions import to_depth
 from hydrofw.contracts.errors import Problems
 from hydrofw.contracts.forcing import Forcing
-from hydrofw.contracts.period import DAYS_PER_YEAR, Period
+from hydrofw.contracts.period import Period
 from hydrofw.contracts.screen import SILENT, Screen
 from hydrofw.contracts.sources import RecordKeeper, Records
 from hydrofw.fitting.planning import plan_all
@@ -27,15 +26,17 @@ from hydrofw.inputs.loading import (
 )
 from hydrofw.io.spells import which_days
 from hydrofw.manifest.document import CONFIRM
-from hydrofw.manifest.experiment import Experiment
+from hydrofw.manifest.experiment import Experiment, Periods
 from hydrofw.manifest.reading import Manifest, read_manifest
+from hydrofw.quality.balance import balance_of
+from hydrofw.quality.catchment import catchments
 from hydrofw.quality.findings import Finding, sentences
 from hydrofw.quality.units import unit_problems
 from hydrofw.scenarios.climates import load_climates
 
 FAR_ABOVE_M = 1000
 _Pieces = tuple[Basin | None, Forcing | None, Floats]
-"""The basin, the weather and the discharge, from the start of the warm-up."""
+"""The basin, the weather and the discharge [day, gauge], as far as they could be read."""
 
 
 @frozen
@@ -47,16 +48,6 @@ class Inspection:
     facts: tuple[str, ...]
     page: Path
     """Pictures of the basin and of the data's coverage."""
-
-
-@frozen
-class _Read:
-    """As much as could be read, on the days of the periods."""
-
-    basin: Basin | None
-    forcing: Forcing | None
-    records: Records
-    findings: tuple[Finding, ...]
 
 
 def check(
@@ -73,51 +64,48 @@ def check(
     checked = read_manifest(manifest, overrides, only)
     periods, problems = checked.experiment.periods, Problems()
     with screen.task("reading the data"):
-        seen = _read(checked, problems, screen)
-    warnings = [*sentences(seen.findings), *_unconfirmed(checked)]
-    facts = list(_gaps(seen.records.get("discharge", {}), periods.scored, periods.span))
-    if seen.basin:
-        facts = [_size(seen.basin), *seen.basin.notes, *facts]
-    if seen.basin and seen.forcing:
-        facts += seen.forcing.notes
-        discharge = seen.records.get("discharge", {})
-        facts += _ratios(seen.basin, seen.forcing, discharge)
-        for finding, doubtful in _heights(seen.basin, seen.forcing):
+        (basin, forcing, observed), findings = _read(checked, problems, screen)
+        forcing, observed = forcing and forcing.during(periods.span), observed[-len(periods.span) :]
+        records = _records(checked.experiment, (basin, forcing, observed), problems)
+    warnings = [*sentences(findings), *_unconfirmed(checked)]
+    facts = [*([_size(basin), *basin.notes] if basin else []), *_gaps(records["discharge"], periods)]
+    if basin and forcing:
+        facts += [*forcing.notes, *_ratios(basin, forcing, observed)]
+        for finding, doubtful in _heights(basin, forcing):
             (warnings if doubtful else facts).append(finding)
     page = Path(out or Path("runs", checked.path.stem), "check.html")
     found = Inspection(tuple(dict.fromkeys(problems)), tuple(warnings), tuple(facts), page)
     with screen.task("drawing"):
-        findings = (found.problems, found.warnings, found.facts)
-        write_check(page, checked.experiment.name, *findings, seen.basin, seen.records, periods.scored, periods.span)
+        texts = found.problems, found.warnings, found.facts
+        write_check(page, checked.experiment.name, *texts, basin, records, periods.scored, periods.span)
     return found
 
 
-def _read(manifest: Manifest, problems: Problems, screen: Screen) -> _Read:
+def _read(manifest: Manifest, problems: Problems, screen: Screen) -> tuple[_Pieces, tuple[Finding, ...]]:
     """As a run does; and where that fails, piece by piece, so that one problem hides no other."""
-    experiment, span = manifest.experiment, manifest.experiment.periods.span
-    pieces: _Pieces | None = None
-    findings: tuple[Finding, ...] = ()
+    experiment, data = manifest.experiment, None
     with problems.gather():
         data = read(experiment, screen)
-        pieces = data.basin, data.forcing, data.observed
         data = controlled(data, experiment.quality)
-        pieces, findings = (data.basin, data.forcing, data.observed), data.findings
         plan_all(manifest, data)
         load_climates(experiment, data, screen)
-    basin, weather, observed = pieces or _pieces(experiment, problems)
-    forcing = weather.during(span) if weather else None
-    records: dict[str, Mapping[str, Floats]] = {}
+    return ((data.basin, data.forcing, data.observed), data.findings) if data else (_pieces(experiment, problems), ())
+
+
+def _records(experiment: Experiment, pieces: _Pieces, problems: Problems) -> Records:
+    """The series to draw: as measured where the provider can tell, and else the basin's means."""
+    basin, forcing, observed = pieces
+    records: Records = {}
     if isinstance(experiment.forcing, RecordKeeper):
         with problems.gather():
-            records = dict(experiment.forcing.records(basin or _stand_in(experiment), span))
+            records = experiment.forcing.records(basin or _stand_in(experiment), experiment.periods.span)
     elif basin and forcing:
         shares = basin.area[None] / basin.area.sum()
         records = {name: {"the basin": each.mean(shares)[:, 0]} for name, each in forcing.variables.items()}
     if not (basin and forcing):
         problems += unit_problems(records)
-    gauges = zip((basin or _stand_in(experiment)).gauges, observed[-len(span) :].T, strict=True)
-    records["discharge"] = {gauge.name: flow for gauge, flow in gauges if np.isfinite(flow).any()}
-    return _Read(basin, forcing, records, findings)
+    gauges = zip((basin or _stand_in(experiment)).gauges, observed.T, strict=True)
+    return {**records, "discharge": {gauge.name: flow for gauge, flow in gauges if np.isfinite(flow).any()}}
 
 
 def _pieces(experiment: Experiment, problems: Problems) -> _Pieces:
@@ -158,24 +146,19 @@ def _size(basin: Basin) -> str:
     )
 
 
-def _gaps(discharge: Mapping[str, Floats], periods: Mapping[str, Period], span: Period) -> Iterator[str]:
+def _gaps(discharge: Mapping[str, Floats], periods: Periods) -> Iterator[str]:
+    days = periods.span.days
     for gauge, flow in discharge.items():
-        for name, period in periods.items():
-            gaps = np.isnan(flow) & period.holds(span.days)
-            missing = f"; it is missing {which_days(gaps, span.days)}" if gaps.any() else ""
+        for name, period in periods.scored.items():
+            gaps = np.isnan(flow) & period.holds(days)
+            missing = f"; it is missing {which_days(gaps, days)}" if gaps.any() else ""
             yield f"Gauge {gauge} has flow on {len(period) - gaps.sum():,} of {len(period):,} {name} days{missing}."
 
 
-def _ratios(basin: Basin, forcing: Forcing, discharge: Mapping[str, Floats]) -> Iterator[str]:
-    precipitation = forcing["precipitation"].mean(basin.shares)
-    for at, gauge in enumerate(basin.gauges):
-        if (flow := discharge.get(gauge.name)) is None or not (rain := precipitation[np.isfinite(flow), at].mean()):
-            continue
-        runoff = np.nanmean(to_depth(flow, basin.gauge_area[at]))
-        yield (
-            f"Gauge {gauge.name} has a runoff ratio of {runoff / rain:.2f}: {DAYS_PER_YEAR * runoff:,.0f} mm a year "
-            f"from {DAYS_PER_YEAR * rain:,.0f} mm of precipitation, on its observed days."
-        )
+def _ratios(basin: Basin, forcing: Forcing, observed: Floats) -> Iterator[str]:
+    for river in catchments(basin, forcing, observed).values():
+        if (balance := balance_of(river)) and balance.precipitation:
+            yield f"Gauge {river.gauge} has a runoff ratio of {balance.ratio:.2f}: {balance}."
 
 
 def _heights(basin: Basin, forcing: Forcing) -> Iterator[tuple[str, bool]]:

@@ -133,8 +133,6 @@ class Caravan:
             if "basin_id" in dataset.dims:
                 gauges = dataset["basin_id"].to_numpy().astype(str).tolist()
                 if self.gauge not in gauges:
-                    raise InputError(
-                        f"{self.folder}: there is no gauge {self.gauge!r}; {suggest(self.gauge, gauges)[:200]}"
-                    )
+                    raise InputError(f"{self.folder}: there is no gauge {self.gauge!r}; {suggest(self.gauge, gauges)}")
                 dataset = dataset.isel(basin_id=gauges.index(self.gauge))
             return [dataset[name].to_numpy() for name in names]

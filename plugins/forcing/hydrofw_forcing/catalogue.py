@@ -1,5 +1,6 @@
 """What the large-sample datasets share: finding a gauge's files and attributes, and making bands from them."""
 
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -28,11 +29,17 @@ def find_file(folder: Path, pattern: str, prefer: str = "") -> Path:
     )
 
 
+@lru_cache(4)
+def _table(file: Path, modified: int) -> "io.Table":
+    """Kept while the file is unchanged, since every basin of a batch asks for the same few."""
+    return io.read_table(file)
+
+
 def attributes(file: Path, gauge: str, *names: str) -> list[float]:
     """The named values in the gauge's row of an attribute table."""
-    table = io.read_table(file)
+    table = _table(file, file.stat().st_mtime_ns)
     if gauge not in (gauges := table.texts("gauge_id")):
-        raise InputError(f"{file}: there is no gauge {gauge!r}; {suggest(gauge, gauges)[:200]}")
+        raise InputError(f"{file}: there is no gauge {gauge!r}; {suggest(gauge, gauges)}")
     row = gauges.index(gauge)
     values = [float(table.numbers(name)[row]) for name in names]
     if blank := [name for name, value in zip(names, values, strict=True) if np.isnan(value)]:

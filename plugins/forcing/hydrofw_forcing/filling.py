@@ -13,6 +13,7 @@ from hydrofw_forcing.evaporation import LAPSE_RATE
 from hydrofw_forcing.sources import Sources
 
 PREVIOUS_DAYS = 3
+MOST_DONORS = 12
 _PRIOR = {"temperature": 10.0, "precipitation": 30.0}
 """The prior's weight, in days or mm of overlap, in the difference or ratio between a station and a donor."""
 _HOW = {
@@ -36,9 +37,10 @@ def filled(
             sources = evolve(sources, values=sources.values.reindex(days).asfreq("D"))
         values = sources.values
         for rule in rules:
-            before = evolve(sources, values=values).during(period)
+            if not (gaps := values.isna()).any(axis=None):
+                break
             values = values.fillna(_estimate(rule, variable, sources, donors))
-            changed = before.isna() & evolve(sources, values=values).during(period).notna()
+            changed = (gaps & values.notna()).reindex(pd.DatetimeIndex(period.days), fill_value=False)
             notes += [
                 f"Filled {variable} at {name} {_HOW[rule]} {which_days(days.to_numpy(), period.days)}."
                 for name, days in changed.items()
@@ -68,10 +70,13 @@ def _estimate(rule: Rule, variable: str, sources: Sources, grid: Sources | None)
 
 def _from_donors(variable: str, sources: Sources, index: int, donors: Sources) -> Floats:
     """[day] the donors' values, each adjusted by how it has compared with the station in that calendar month."""
-    own, given = sources.values.iloc[:, index], donors.values.reindex(sources.values.index)
-    if not own.hasnans:
+    if not (own := sources.values.iloc[:, index]).hasnans:
         return own.to_numpy()
-    rise = sources.elevation[index] - donors.elevation
+    apart = rise = sources.elevation[index] - donors.elevation
+    if sources.position is not None and donors.position is not None:
+        apart = np.hypot(*(donors.position - sources.position[index]).T)
+    nearest = np.argsort(abs(apart), kind="stable")[: MOST_DONORS + 1]
+    given, rise = donors.values.iloc[:, nearest].reindex(sources.values.index), rise[nearest]
     paired = given.notna().mul(own.notna(), axis=0)
     if variable == "temperature":
         given = given - LAPSE_RATE * rise
@@ -81,12 +86,7 @@ def _from_donors(variable: str, sources: Sources, index: int, donors: Sources) -
             _monthly_cumsum(each) + _PRIOR["precipitation"] for each in (paired.mul(own, axis=0), given[paired])
         )
         adjusted = given * here / there
-    apart = (
-        rise
-        if sources.position is None or donors.position is None
-        else np.hypot(*(donors.position - sources.position[index]).T)
-    )
-    closeness = 1 / (apart**2 + 100**2)
+    closeness = 1 / (apart[nearest] ** 2 + 100**2)
     return np.asarray(adjusted.mul(closeness).sum(axis=1, min_count=1) / adjusted.notna().mul(closeness).sum(axis=1))
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from attrs import evolve, frozen
 
 from hydrofw import Basin, Floats, Forcing, InputError, Period, Problems, option
-from hydrofw.io import Column, Source
+from hydrofw.io import Column, Source, limits
 from hydrofw_forcing.choices import Formula, Rule
 from hydrofw_forcing.grid import Grid, from_1800
 
@@ -54,6 +54,7 @@ class Stations:
     reanalysis: bool = option("Whether the weather is modelled, as ERA5's is, rather than gauged.", False)
 
     def __attrs_post_init__(self) -> None:
+        limits.refuse_over(limits.STATIONS, len(self.stations), "stations", "keep those in and near the basin")
         problems = Problems()
         if ("grid" in self.rules) != (self.fill_grid is not None):
             problems.append(
