@@ -1,10 +1,13 @@
 """Twenty climate series of 150 years at Gletsch, and the run's own weather given as a biased climate model.
 
+Then the time and memory at ten times the scenarios, years, members, plants and structures.
+
 The twenty series are synthetic: CanESM2 at three Canadian places, each with its own warming and wetting added.
 """
 
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +15,7 @@ import pandas as pd
 import xarray as xr
 
 import hydrofw
-from harness import DATA, HYDROFW, MANIFESTS, show, show_timing, timed
+from harness import DATA, HYDROFW, MANIFESTS, show, show_timing, timed, timed_call
 
 
 def write_series(folder):
@@ -61,6 +64,32 @@ def main(scratch):
     )
 
 
+def growth(scratch):
+    """Whole runs of GDM with their reports, in processor time."""
+    plant, dam = {"gauge": "gletsch", "head_m": 300, "design_flow": 4}, {"capacity_hm3": 1, "minimum_release": 0.5}
+    warm = {"temperature_change": 2, "years": 30}
+    settings = {
+        "scenarios": lambda times: {"scenarios": {f"s{at}": warm for at in range(2 * times)}},
+        "years": lambda times: {"scenarios.warm.years": 30 * times},
+        "members": lambda times: {"calibration.members": 16 * times},
+        "plants": lambda times: {"plants": {f"p{at}": plant for at in range(4 * times)}},
+        "structures": lambda times: {"reservoirs": {f"r{at}": dam for at in range(4 * times)}},
+    }
+
+    def cost(more):
+        with tempfile.TemporaryDirectory(dir=scratch) as out:
+            overrides, started = {"scenarios.warm": warm, "plants.mill": plant} | more, time.process_time()
+            timing = timed_call(lambda: hydrofw.run(MANIFESTS / "bands.toml", out, ["gdm"], overrides))
+            return timing._replace(seconds=time.process_time() - started)
+
+    cost({"reservoirs.dam": dam})  # to import and compile
+    for name, sized in settings.items():
+        small, large = cost(sized(1)), cost(sized(10))
+        label = f"Ten times the {name} ({large.seconds:.1f} s; {small.peak_mb:,.0f} and {large.peak_mb:,.0f} MB)"
+        show(label, large.seconds / small.seconds, "times", "at most 12")
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         main(Path(folder))
+        growth(Path(folder))

@@ -63,8 +63,8 @@ def test_a_plant_in_the_report_in_a_scenario_and_in_the_bulletin(project):
     assert flows["change"].tolist() == pytest.approx([-20] * 4, abs=0.1)
     assert flows["future"].tolist() == pytest.approx((0.8 * figures(run)["value"][flows.index]).tolist(), rel=2e-3)
     table = next(block for block in design(run).blocks if isinstance(block, Table))
-    assert table.header == ["", "Today", "drier, 2002 to 2006", "Change (%)"]
-    today, future, change = next(row[1:] for row in table.rows if row[0] == "Plant mill: P90 (GWh a year)")
+    assert table.header == ["", "Today", "drier, 2002–2006", "Change (%)"]
+    today, future, change = next(row[1:] for row in table.rows if row[0] == "mill: P90 (GWh/yr)")
     shown = [float(cell.text.split()[0].replace("−", "-")) for cell in (today, future, change)]
     assert shown == pytest.approx(later.loc["p90_gwh", ["value", "future", "change"]].tolist(), rel=0.03)
     assert sum(isinstance(block, Chart) for block in design(run).blocks) == 3

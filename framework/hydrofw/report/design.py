@@ -20,15 +20,15 @@ EXCEEDED = (5, 50, 75, 90, 95)
 FLOWS = {
     "mean": "Mean flow",
     **{f"q{percent}": f"Q{percent}" for percent in EXCEEDED},
-    **{f"low_7_day_{years}": f"Seven-day low flow, {years} years" for years in (2, 10)},
+    **{f"low_7_day_{years}": f"{years}-year low week" for years in (2, 10)},
     "mean_annual_flood": "Mean annual flood",
     **{f"flood_{years}": f"{years}-year flood" for years in (10, 50, 100)},
 }
 ENERGY = {
     "capacity_mw": "capacity (MW)",
-    "mean_gwh": "mean energy (GWh a year)",
-    "p50_gwh": "P50 (GWh a year)",
-    "p90_gwh": "P90 (GWh a year)",
+    "mean_gwh": "mean (GWh/yr)",
+    "p50_gwh": "P50 (GWh/yr)",
+    "p90_gwh": "P90 (GWh/yr)",
     "firm_mw": "firm power (MW)",
     "plant_factor": "plant factor",
 }
@@ -49,7 +49,8 @@ REACH = 2
 def design(run: Run) -> Section | None:
     introduction = (
         "Each figure has its 90 % interval in brackets. Flows are daily means, which understate a flood's instant "
-        "peak, most of all in a small basin. Q95 is the flow exceeded on 95 % of days."
+        "peak, most of all in a small basin. Q95 is the flow exceeded on 95 % of days, and a low week is a "
+        "year's lowest seven-day mean."
     ) + " P90 is the energy reached in 90 % of years, and firm power is reached on 95 % of days." * run.has(
         "plants.csv"
     )
@@ -87,7 +88,7 @@ def figure_tables(run: Run, gauge: str, caption: str) -> Iterator[Table]:
     rows = {("", name): [f"{label} (m³/s)", interval_cell(*flows.loc[name])] for name, label in FLOWS.items()}
     for plant in plants:
         for name, *values in run.table(f"plants/{plant}/summary.csv").to_numpy():
-            rows[plant, name] = [f"Plant {plant}: {ENERGY[name]}", interval_cell(*values)]
+            rows[plant, name] = [f"{plant}: {ENERGY[name]}", interval_cell(*values)]
     climates = list(other_climates(run, gauge).items())
     for first in range(0, len(climates) or 1, CLIMATES_ABREAST):
         shown = dict(climates[first : first + CLIMATES_ABREAST])
@@ -106,7 +107,7 @@ def other_climates(run: Run, gauge: str) -> dict[str, dict[tuple[str, str], list
     if run.has("scenarios/design.csv"):
         for row in run.table("scenarios/design.csv").query("gauge == @gauge").fillna({"plant": ""}).to_dict("records"):
             cells = [interval_cell(*ends(row, "future")), interval_cell(*ends(row, "change"), "+.0f")]
-            found[f"{row['scenario']}, {row['period']}"][row["plant"], row["figure"]] = cells
+            found[f"{row['scenario']}, {row['period'].replace(' to ', '–')}"][row["plant"], row["figure"]] = cells
     return found
 
 
