@@ -10,7 +10,7 @@ from scipy import stats
 from hydrofw.design.extension import extend
 from hydrofw.design.figures import ranked_maxima, summary
 from hydrofw.design.frequency import gev_floods, l_moments, lognormal_low_flows
-from hydrofw.design.sampling import Years
+from hydrofw.design.sampling import Years, dependable
 
 pytestmark = pytest.mark.filterwarnings("error")
 DATES = pd.date_range("2000-10-01", "2020-09-30")
@@ -118,6 +118,12 @@ def test_one_great_flood_in_four_years_does_not_set_the_shape():
     shrunk = np.array([[mean], [variation], [(2 * skewness + 33 * (0.07 + 0.65 * variation)) / 35]])
     found = figures(members(), flow, slice(1461))["value"]["flood_100"]
     assert found == pytest.approx(gev_floods(*shrunk, [100]).item())
+
+
+@pytest.mark.parametrize("count", [1, 2, 4, 8, 19])
+def test_a_dependable_flow_from_a_few_years_is_not_merely_the_driest(count):
+    years = np.random.default_rng(0).lognormal(0, 0.3, (4000, count))
+    assert dependable(years, [90]).mean() == pytest.approx(stats.lognorm(0.3).ppf(0.1), rel=0.08)
 
 
 def test_a_dry_river_has_no_low_flow():

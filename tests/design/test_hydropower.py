@@ -87,3 +87,12 @@ def test_impossible_plants_are_refused_by_name(project, keys, message):
 def test_a_plants_name_must_make_a_folder(project):
     with pytest.raises(InputError, match="plants: 'a/b' cannot name a file"):
         project.run({"plants": {"a/b": {"gauge": "outlet", "head_m": 100, "design_flow": 2}}})
+
+
+@pytest.mark.parametrize(
+    ("key", "table"),
+    [("plants", {"gauge": "outlet", "head_m": 9, "design_flow": 2}), ("scenarios", {}), ("abstractions", {"demand": 1})],
+)
+def test_too_many_tables_are_refused(project, key, table):
+    with pytest.raises(InputError, match=f"{key}.*: found 201; the limit is 200"):
+        project.run({key: {f"t{at}": table for at in range(201)}})

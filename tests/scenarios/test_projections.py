@@ -15,8 +15,8 @@ COLUMNS = {"precipitation": {"variable": "p", "unit": "mm/d"}, "temperature": {"
 
 
 def climates(project, **settings):
-    experiment = read_manifest(project.manifest, settings).experiment
-    return load_climates(experiment, load(experiment))
+    manifest = read_manifest(project.manifest, settings)
+    return load_climates(manifest, load(manifest.experiment))
 
 
 def repeated(project, first, last, warming=0.0, wetting=1.0):
@@ -225,6 +225,11 @@ def test_pathways_that_the_pattern_does_not_tell_apart_are_refused(project):
         repeated(project, 2001, 2012, warming).to_csv(project.folder / f"rcp{warming}.csv")
     with pytest.raises(InputError, match=r"rcp1.csv and .*rcp2.csv give different 't'"):
         climates(project, projections={"files": "rcp*.csv"} | COLUMNS)
+
+
+def test_an_ensemble_too_large_for_memory_is_refused(project):
+    with pytest.raises(InputError, match=r"1,000 members at 1 gauges .* limit of 100,000,000 flows"):
+        climates(project, calibration={"members": 1000}, scenarios={"far": {"years": 300}})
 
 
 def test_the_limits_on_series_and_years(project):

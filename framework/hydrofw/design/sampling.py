@@ -101,5 +101,14 @@ def group_means(daily: Floats, labels: Ints) -> Floats:
 
 
 def dependable(yearly: Floats, percents: ArrayLike) -> Floats:
-    """[percent, case, ...] the value of [case, year, ...] that these shares of years reach, at Weibull's positions."""
-    return np.asarray(np.quantile(yearly, 1 - np.divide(percents, 100), axis=1, method="weibull"))
+    """[percent, case, ...] the value of [case, year, ...] that these shares of years reach, at Weibull's positions.
+
+    Beyond the driest year's position it falls as in a lognormal distribution with the years' spread.
+    """
+    from scipy.special import ndtri
+
+    count, odds = yearly.shape[1], 1 - np.divide(percents, 100)
+    found = np.quantile(yearly, odds, axis=1, method="weibull")
+    spread = yearly.std(axis=1, ddof=1) / np.maximum(yearly.mean(axis=1), 1e-12) if count > 1 else YEARLY_SPREAD
+    beyond = np.minimum(ndtri(odds) - ndtri(1 / (count + 1)), 0)
+    return np.asarray(found * np.exp(beyond.reshape(-1, *[1] * (found.ndim - 1)) * spread))

@@ -11,8 +11,6 @@ from hydrofw.contracts.period import Period
 from hydrofw.io.columns import TableFormat
 
 MOST_PERIODS = 12
-MOST_SERIES = 200
-"""Climate models times pathways; and likewise scenarios."""
 
 
 @frozen

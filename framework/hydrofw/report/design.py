@@ -38,7 +38,8 @@ FEWEST_DAYS = 330
 """Of observations, for figures of their own: nearly a year."""
 CHANGE_CAPTION = (
     " A change is the process model's, over its parameter sets and any climate models. The figure in that climate is "
-    "today's, changed by as much, with both intervals combined. They are in scenarios/design.csv."
+    "today's, changed by as much, with both intervals combined. They are in scenarios/design.csv. A stated change "
+    "scales storms like other days, so a fall in the floods is no ground for a smaller spillway."
 )
 TOLERANCE = Q95_BIAS.aim / 100
 """The relative error beyond which a model's own figure is marked."""

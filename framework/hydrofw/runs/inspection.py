@@ -88,7 +88,7 @@ def _read(manifest: Manifest, problems: Problems, screen: Screen) -> tuple[_Piec
         data = read(experiment, screen)
         data = controlled(data, experiment.quality)
         plan_all(manifest, data)
-        load_climates(experiment, data, screen)
+        load_climates(manifest, data, screen)
     return ((data.basin, data.forcing, data.observed), data.findings) if data else (_pieces(experiment, problems), ())
 
 

@@ -41,7 +41,7 @@ def staged_run(
     archive = load_weather_forecasts(forecast, data.basin) if forecast else None
     if experiment.sensitivity:
         require_salib()
-    climates = load_climates(experiment, data, screen)
+    climates = load_climates(manifest, data, screen)
 
     with screen.task("preparing the models"):
         prepared = plan_all(manifest, data)

@@ -16,10 +16,12 @@ from hydrofw.contracts.period import DAYS_PER_YEAR
 from hydrofw.io import limits
 from hydrofw.io.climate_models import Place, Wanted, read_model_file, stated_names
 from hydrofw.io.columns import Source, TableFormat
-from hydrofw.manifest.projections import MOST_SERIES, Projections
+from hydrofw.manifest.projections import Projections
 from hydrofw.quality.units import POSSIBLE, unit_problems
 
 HISTORICAL = "historical"
+MOST_SERIES = 200
+"""Climate models times pathways."""
 OVERLAP_DAYS = 31
 """Files may disagree on this many days, since some models begin each file with the December before."""
 TEMPERATURES = (("tas",), ("tasmin", "tasmax"), ("tasmax",), ("tasmin",))

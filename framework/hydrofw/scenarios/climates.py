@@ -17,8 +17,8 @@ from hydrofw.inputs.joining import led_in, same_sources
 from hydrofw.inputs.loading import Data, load_weather
 from hydrofw.inputs.resampling import whole_years, with_years_repeated
 from hydrofw.io import limits
-from hydrofw.manifest.experiment import Experiment
-from hydrofw.manifest.projections import MOST_SERIES, Projections
+from hydrofw.manifest.reading import Manifest
+from hydrofw.manifest.projections import Projections
 from hydrofw.manifest.studies import Scenario
 from hydrofw.quality.catchment import STANDARD_LAPSE
 from hydrofw.quality.units import refuse_implausible
@@ -31,6 +31,8 @@ COMPARED_YEARS = 30
 FEWEST_COMMON_YEARS, SOUND_COMMON_YEARS = 5, 20
 COVERED = 0.95
 """The share of a compared period's days that the model itself must give."""
+MOST_FLOWS = 100_000_000
+"""Of one climate: members times days times gauges and structures. A scenario takes about 60 bytes for each."""
 DAY = timedelta(days=1)
 
 
@@ -66,16 +68,21 @@ def _years_on(day: date, years: int) -> date:
     return (pd.Timestamp(day) + pd.DateOffset(years=years)).date()
 
 
-def load_climates(experiment: Experiment, data: Data, screen: Screen = SILENT) -> list[Climate]:
-    if len(experiment.scenarios) > MOST_SERIES:
-        raise InputError(f"scenarios: found {len(experiment.scenarios):,}; the limit is {MOST_SERIES}")
-    climates, problems = [], Problems()
+def load_climates(manifest: Manifest, data: Data, screen: Screen = SILENT) -> list[Climate]:
+    experiment, climates, problems = manifest.experiment, [], Problems()
     for name, scenario in experiment.scenarios.items():
         with problems.gather(f"scenarios.{name}"):
             climates.append(_scenario(name, scenario, data))
     if experiment.projections:
         with problems.gather("projections"):
             climates += _projections(experiment.projections, experiment.scenarios, data, screen)
+    members = max((each.members for each in manifest.calibrations.values()), default=0)
+    places, longest = len(data.gauges) + len(experiment.structures), max((each.period.end for each in climates), default=None)
+    if longest and members * places * (days := (longest - data.forcing.period.start).days) > MOST_FLOWS:
+        problems.append(
+            f"scenarios and projections: {members:,} members at {places:,} gauges and structures over {days:,} days are "
+            f"over the limit of {MOST_FLOWS:,} flows; lower calibration.members, or end them sooner"
+        )
     problems.raise_any()
     for note in dict.fromkeys(note for climate in climates for note in climate.notes):
         names = dict.fromkeys(each.climate_model or each.name for each in climates if note in each.notes)
