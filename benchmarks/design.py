@@ -22,6 +22,7 @@ from hydrofw.training.stacks import stacked_sites
 
 import hydrofw
 from harness import DATA, show
+from hydrofw.batches.stacks import stacked_sites
 from hydrofw.design.extension import FITTED, Errors, extend
 from hydrofw.design.figures import Prior, summary
 from hydrofw.design.frequency import gev_floods, l_moments
@@ -40,7 +41,9 @@ FEWEST_MAXIMA = 25
 DRY = 0.001
 """A flow below this share of the mean counts as this much, so that a dry river has a ratio."""
 QUANTILES = np.array([0.05, 0.5, 0.95])
-STEP, LEAST_GAIN = 1.6, 0.003
+PENALTY = 40
+"""A coverage that is five points off counts as a tenth more loss."""
+STEP, LEAST_GAIN = 1.6, 0.005
 """The search multiplies or divides one constant at a time by the step, while that lowers the loss by this share."""
 
 
@@ -144,10 +147,18 @@ def same_years(trials, errors):
 
 
 def loss(table):
-    """The quantile loss of the logs, as the geometric mean over records and figures, so that each counts alike."""
-    misses = np.log(table[["observed"]].to_numpy() / table[["low", "value", "high"]])
+    """The quantile loss of the logs, times a penalty on coverage, as the geometric mean over records and figures.
+
+    Without the penalty, a few basins that are far off would widen every interval.
+    """
+    misses, groups = (
+        np.log(table[["observed"]].to_numpy() / table[["low", "value", "high"]]),
+        table[["record", "figure"]],
+    )
     losses = np.maximum(QUANTILES * misses, (QUANTILES - 1) * misses) @ [2, 0.5, 2]
-    return np.exp(np.log(losses.groupby([table["record"], table["figure"]]).mean()).mean())
+    inside = table["observed"].between(table["low"], table["high"])
+    means = groups.assign(loss=losses, inside=inside).groupby(list(groups)).mean()
+    return np.exp((np.log(means["loss"]) + PENALTY * (means["inside"] - 0.9) ** 2).mean())
 
 
 def fit_errors(trials):

@@ -91,7 +91,11 @@ def test_a_plants_name_must_make_a_folder(project):
 
 @pytest.mark.parametrize(
     ("key", "table"),
-    [("plants", {"gauge": "outlet", "head_m": 9, "design_flow": 2}), ("scenarios", {}), ("abstractions", {"demand": 1})],
+    [
+        ("plants", {"gauge": "outlet", "head_m": 9, "design_flow": 2}),
+        ("scenarios", {}),
+        ("abstractions", {"demand": 1}),
+    ],
 )
 def test_too_many_tables_are_refused(project, key, table):
     with pytest.raises(InputError, match=f"{key}.*: found 201; the limit is 200"):

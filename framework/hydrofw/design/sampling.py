@@ -76,10 +76,11 @@ class Years:
     def durations(self, daily: Floats, exceeded: ArrayLike) -> Floats:
         """[share, case] the value of [series, day] that is exceeded on each share of days."""
         labels, found = self.labels(), []
-        rows = [np.flatnonzero(labels == year) for year in range(self.count)]
+        by_year = [daily[:, labels == year].astype(np.float32, order="C") for year in range(self.count)]
         for series, years in zip(self.source, self.drawn, strict=True):
-            ordered = np.sort(daily[series, np.concatenate([rows[year] for year in years])])
-            found.append(np.interp(np.subtract(1, exceeded) * (len(ordered) - 1), np.arange(len(ordered)), ordered))
+            ordered = np.sort(np.concatenate([by_year[year][series] for year in years]))
+            part, rank = np.modf(np.subtract(1, exceeded) * (len(ordered) - 1))
+            found.append((1 - part) * ordered[rank.astype(int)] + part * ordered[rank.astype(int) + 1])
         return np.array(found).T
 
     def intervals(self, figures: Mapping[Any, Floats]) -> pd.DataFrame:
@@ -92,8 +93,10 @@ class Years:
 
 def grouped(operation: np.ufunc, daily: Floats, labels: Ints) -> Floats:
     """[series, label] of [series, day], for the labels in rising order."""
-    order = np.argsort(labels, kind="stable")
-    return np.asarray(operation.reduceat(daily[:, order], np.unique(labels[order], return_index=True)[1], axis=1))
+    starts = np.flatnonzero(np.diff(labels, prepend=-1))
+    order = np.argsort(labels[starts], kind="stable")
+    spells = operation.reduceat(daily, starts, axis=1)[:, order]
+    return np.asarray(operation.reduceat(spells, np.unique(labels[starts][order], return_index=True)[1], axis=1))
 
 
 def group_means(daily: Floats, labels: Ints) -> Floats:

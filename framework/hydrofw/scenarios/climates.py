@@ -17,8 +17,8 @@ from hydrofw.inputs.joining import led_in, same_sources
 from hydrofw.inputs.loading import Data, load_weather
 from hydrofw.inputs.resampling import whole_years, with_years_repeated
 from hydrofw.io import limits
-from hydrofw.manifest.reading import Manifest
 from hydrofw.manifest.projections import Projections
+from hydrofw.manifest.reading import Manifest
 from hydrofw.manifest.studies import Scenario
 from hydrofw.quality.catchment import STANDARD_LAPSE
 from hydrofw.quality.units import refuse_implausible
@@ -77,11 +77,11 @@ def load_climates(manifest: Manifest, data: Data, screen: Screen = SILENT) -> li
         with problems.gather("projections"):
             climates += _projections(experiment.projections, experiment.scenarios, data, screen)
     members = max((each.members for each in manifest.calibrations.values()), default=0)
-    places, longest = len(data.gauges) + len(experiment.structures), max((each.period.end for each in climates), default=None)
-    if longest and members * places * (days := (longest - data.forcing.period.start).days) > MOST_FLOWS:
+    days = max(((each.period.end - data.forcing.period.start).days for each in climates), default=0)
+    if members * (places := len(data.gauges) + len(experiment.structures)) * days > MOST_FLOWS:
         problems.append(
-            f"scenarios and projections: {members:,} members at {places:,} gauges and structures over {days:,} days are "
-            f"over the limit of {MOST_FLOWS:,} flows; lower calibration.members, or end them sooner"
+            f"scenarios and projections: {members:,} members at {places:,} gauges and structures over {days:,} days "
+            f"are over the limit of {MOST_FLOWS:,} flows; lower calibration.members, or end them sooner"
         )
     problems.raise_any()
     for note in dict.fromkeys(note for climate in climates for note in climate.notes):
