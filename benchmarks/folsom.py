@@ -12,9 +12,10 @@ import hydrofw
 from harness import DATA, MANIFESTS, show
 from hydrofw.fitting import storage as fitting
 from hydrofw.manifest.structures import Reservoir
-from hydrofw.regulation.reservoirs import run_reservoir, yield_curve
+from hydrofw.regulation.operation import Batches, initial_storage, operate, schedule
+from hydrofw.regulation.reservoirs import yield_curve
 from hydrofw.regulation.rules import Rule
-from hydrofw.regulation.tables import PER_HM3
+from hydrofw.regulation.tables import PER_HM3, Account
 
 HM3_PER_UNIT = 1.233482
 """The file is in thousands of acre-feet."""
@@ -32,9 +33,12 @@ def operated(record, values=None, pet=0.0, recorded=None, **options):
     """From the second day on, starting with the storage of the first."""
     dam = Reservoir(initial_hm3=record["storage"].iloc[0] / PER_HM3, **options)
     rule = Rule.of("dam", dam).table(values or {}, np.size(next(iter(values.values()))) if values else 1)
-    days, inflow = record.index[1:].to_numpy().astype("datetime64[D]"), record["inflow"].to_numpy()[1:]
-    series = {name: record[column].to_numpy()[1:] for name, column in (recorded or {}).items()}
-    return run_reservoir(dam, days, inflow, rule, np.broadcast_to(pet, 12)[record.index.month[1:] - 1], series)
+    days, flow = record.index[1:].to_numpy("datetime64[D]")[None], np.tile(record["inflow"][1:], (len(rule), 1, 1))
+    series = {name: record[column].to_numpy()[None, 1:] for name, column in (recorded or {}).items()}
+    given = schedule(dam, days, np.broadcast_to(pet, 12)[None, record.index.month[1:] - 1], series)
+    batches, first = Batches(len(rule), fast=False), initial_storage(dam, rule, flow[..., 0], given)
+    account = operate(dam, *map(batches.pack, (flow, first, rule)), given, kept=True)
+    return Account(*(batches.unpack(each)[:, 0] for each in account))
 
 
 def from_records():

@@ -1,32 +1,19 @@
-"""One reservoir on a given inflow: its operation, and the yield that it would give at other sizes."""
-
-from collections.abc import Mapping
+"""The yield that a reservoir would give at other sizes."""
 
 import numpy as np
 import pandas as pd
 
-from hydrofw.contracts.arrays import Days, Floats
+from hydrofw.contracts.arrays import Floats
 from hydrofw.manifest.structures import Reservoir
-from hydrofw.regulation.operation import Batches, batch_width, initial_storage, operate, schedule
+from hydrofw.regulation.operation import Batches, batch_width, operate, schedule
 from hydrofw.regulation.rules import Rule
-from hydrofw.regulation.tables import PER_HM3, Account
+from hydrofw.regulation.tables import PER_HM3
 
 RELIABILITIES = (1.0, 0.99, 0.95, 0.9)
 """Shares of the days on which a yield is met in full."""
 SIZES = (0.0, 0.1, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0)
 """Multiples of the reservoir's live storage."""
 BISECTIONS = 16
-
-
-def run_reservoir(
-    reservoir: Reservoir, days: Days, inflow: Floats, rule: Floats, pet: Floats, recorded: Mapping[str, Floats]
-) -> Account:
-    """[member, day] for each [member, month, option] rule, from [day] inflow and records in m³/s and `pet` in mm/d."""
-    batches, flow = Batches(len(rule), fast=False), np.tile(inflow, (len(rule), 1, 1))
-    given = schedule(reservoir, days[None], pet[None], {name: each[None] for name, each in recorded.items()})
-    first = initial_storage(reservoir, rule, flow[..., 0], given)
-    account = operate(reservoir, batches.pack(flow), batches.pack(first), batches.pack(rule), given, kept=True)
-    return Account(*(batches.unpack(each)[:, 0] for each in account))
 
 
 def storage_yield(inflow: Floats, live_hm3: Floats, reliability: Floats) -> Floats:

@@ -18,16 +18,11 @@ def floods(run: Run) -> Section | None:
     return section("Floods", by_gauge(run, gauge_floods))
 
 
-def flood_errors(run: Run, gauge: str) -> pd.DataFrame:
-    """The models' rows of floods.csv for the judged period."""
-    if not run.has("floods.csv"):
-        return pd.DataFrame(columns=["model"])
-    events, period = run.table("floods.csv"), judged_period(run, gauge)
-    return events[(events["gauge"] == gauge) & (events["period"] == period) & events["model"].isin(run.models)]
-
-
 def gauge_floods(run: Run, gauge: str) -> list[Block]:
-    events, period = flood_errors(run, gauge), judged_period(run, gauge)
+    if not run.has("floods.csv"):
+        return []
+    events, period = run.table("floods.csv"), judged_period(run, gauge)
+    events = events[(events["gauge"] == gauge) & (events["period"] == period) & events["model"].isin(run.models)]
     if events.empty:
         return []
     flows, edges = judged_flows(run, gauge), sorted(events["class_from"].unique())

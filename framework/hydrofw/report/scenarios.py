@@ -217,10 +217,9 @@ def climate_blocks(climates: pd.DataFrame, members: pd.DataFrame) -> list[Block]
     climates = climates.dropna(subset="common_years").fillna({"climate_model": "", "notes": ""})
     if climates.empty:
         return []
-    mean = members.fillna({"climate_model": ""}).set_index(["period", *keys, "model", "set", "gauge"])["mean"]
-    error = (100 * (mean["reference"] / mean["run"] - 1)).groupby(keys).median()
-    climates = climates.join(error.rename("flow_bias"), keys)
-    climates["flow_bias"] = climates["flow_bias"].where(climates["temperature_bias"].notna())
+    means = members.fillna({"climate_model": ""}).pivot_table("mean", [*keys, "model", "set", "gauge"], "period")
+    error = 100 * (means["reference"] / means.get("run", np.nan) - 1)
+    climates = climates.join(error.groupby(keys).median().rename("flow_bias"), keys)
     rows = [
         [*(row[key] for key in (*keys, "reference")), *(number(row[name], form) for name, (_, form) in BIASES.items())]
         for row in climates.to_dict("records")

@@ -22,9 +22,6 @@ PEAK_WINDOW_YEARS = 11
 """Of the running mean whose highest year is peak water, as in Huss and Hock (2018)."""
 RISING = EXCEEDED[::-1]
 
-Figures = dict[tuple[str, str], dict[str, Floats]]
-"""By gauge and plant, each figure's [member] values. The river's own have no plant."""
-
 
 @frozen(eq=False)
 class Indicators:
@@ -33,27 +30,30 @@ class Indicators:
     data: Data
     designs: Mapping[str, Design]
     run: Outcome
+    sets: range
 
-    def of(self, outcome: Outcome, period: Period) -> Figures:
-        """The weather, the regime and, given a year, the design figures."""
+    def of(self, outcome: Outcome, period: Period, others: Mapping[str, Floats]) -> pd.DataFrame:
+        """The weather, the regime, the [member, gauge] `others` and, given a year, the design figures.
+
+        Each `set` has a row for each `gauge`, whose `plant` is empty, and one for each plant.
+        """
         days = outcome.forcing.days[inside := period.holds(outcome.forcing.days)]
         means, months = basin_mean(self.data.basin, outcome.forcing.during(period)).mean(), month_of_year(days)
         weather = {"temperature": means["temperature"], "precipitation": means["precipitation"] * DAYS_PER_YEAR}
-        names, found = [f"month_{month}" for month in np.unique(months)], Figures()
+        names, rows = [f"month_{month}" for month in np.unique(months)], []
         for at, gauge in enumerate(self.data.gauges):
-            flows = outcome.discharge[:, inside, at].astype(float)
-            found[gauge, ""] = {name: np.full(len(flows), each) for name, each in weather.items()}
-            found[gauge, ""] |= {
-                "mean": flows.mean(axis=1),
-                **dict(zip(names, group_means(flows, months).T, strict=True)),
-            }
+            flows, keys = (
+                outcome.discharge[:, inside, at].astype(float),
+                {"set": self.sets, "gauge": gauge, "plant": ""},
+            )
+            river = {"mean": flows.mean(axis=1), **dict(zip(names, group_means(flows, months).T, strict=True))}
             if len(days) >= 365:
-                years = Years.plain(flows, days, self.data.basin.latitude)
-                found[gauge, ""] |= flow_figures(years)
-                if gauge in self._curves:
-                    years = evolve(years, flows=self._as_designed(gauge, years.flows))
-                    found |= {(gauge, name): energy_figures(p, years) for name, p in self.designs[gauge].plants.items()}
-        return found
+                river |= flow_figures(years := Years.plain(flows, days, self.data.basin.latitude))
+            rows.append(keys | weather | river | {name: each[:, at] for name, each in others.items()})
+            if len(days) >= 365 and gauge in self._curves:
+                years, plants = evolve(years, flows=self._as_designed(gauge, years.flows)), self.designs[gauge].plants
+                rows += [keys | {"plant": name} | energy_figures(plant, years) for name, plant in plants.items()]
+        return pd.concat(map(pd.DataFrame, rows), ignore_index=True)
 
     def _as_designed(self, gauge: str, flows: Floats) -> Floats:
         """Each member's flows, mapped from its duration curve in the run to the design's.

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -22,7 +21,7 @@ from hydrofw.scenarios.spread import changes, future_figures, interval
 from hydrofw.store.folder import Folder
 
 Parts = Iterator[tuple[str, pd.DataFrame]]
-"""The name of a file, and some of its rows."""
+"""Rows, each lot with the name of its file or period."""
 
 
 def write_scenarios(
@@ -60,46 +59,42 @@ def _model_tables(
     folder: Folder,
     screen: Screen,
 ) -> Parts:
-    span, courses, sets = data.periods.span, defaultdict(list), range(1, len(model.parameter_sets) + 1) or range(1)
+    span, courses = data.periods.span, defaultdict(list)
     with screen.task(f"{name}: other climates") as progress:
         run = whole_outcome(model, data.basin, data.forcing)
-        indicators = Indicators(data, designs, run)
-        of_run = cache(partial(indicators.of, run))
+        indicators = Indicators(data, designs, run, range(1, len(model.parameter_sets) + 1) or range(1))
         yield from _components({"scenario": "reference", "model": name}, run, span, data.gauges)
         for done, climate in enumerate(climates):
             progress(done, len(climates), f"{climate.climate_model} {climate.name}".strip())
-            simulate = partial(lean_outcome if climate.climate_model else whole_outcome, model, data.basin)
-            outcome = simulate(climate.weather())
+            labels = {"scenario": climate.name, "model": name}
+            outcome = (lean_outcome if climate.climate_model else whole_outcome)(model, data.basin, climate.weather())
             if not climate.climate_model:
-                yield from _components({"scenario": climate.name, "model": name}, outcome, climate.period, data.gauges)
+                yield from _components(labels, outcome, climate.period, data.gauges)
                 _write_days(folder, name, climate, outcome, data)
             years, means = annual(outcome, Period(min(span.start, climate.period.start), climate.period.end))
             courses[climate.name].append((years, {key: means[key] for key in ("discharge", *outcome.ice)}))
-
-            own = like = of_run(climate.reference)
-            if climate.reference_weather:
-                like = indicators.of(lean_outcome(model, data.basin, climate.reference_weather()), climate.reference)
-            ice = ice_at_end(run, climate.period)  # from which the climate's carries on
-            found = {"run": (own, ice), "reference": (like, ice)}
-            for period in climate.compared:
-                later = indicators.of(outcome, period)
-                if len(period) < 365 <= len(climate.reference):  # a season compares only month by month
-                    later = {
-                        at: {n: v for n, v in each.items() if n.startswith("month_")} for at, each in later.items()
-                    }
-                found[_years(period)] = later, ice_at_end(outcome, period)
-            if climate.bridged_years < PEAK_WINDOW_YEARS:  # else the peak may lie in years whose weather is made up
-                found[_years(climate.compared[-1])][1].update(peak_water(years, means))
-            labels = {"scenario": climate.name, "climate_model": climate.climate_model, "model": name, "set": sets}
-            for when, (figures, others) in found.items():
-                for (gauge, plant), values in figures.items():
-                    more = {} if plant else {key: each[:, data.gauges.index(gauge)] for key, each in others.items()}
-                    yield (
-                        "members",
-                        pd.DataFrame(labels | {"gauge": gauge, "plant": plant, "period": when} | values | more),
-                    )
+            like = lean_outcome(model, data.basin, climate.reference_weather()) if climate.reference_weather else run
+            for period, rows in _figures(indicators, climate, outcome, like, peak_water(years, means)):
+                keys = labels | {"climate_model": climate.climate_model, "period": period}
+                yield "members", pd.DataFrame({**keys, **rows})
     for scenario, series in courses.items():
         yield "course", _course({"scenario": scenario, "model": name}, series, data.gauges)
+
+
+def _figures(
+    indicators: Indicators, climate: Climate, outcome: Outcome, like: Outcome, peak: dict[str, Floats]
+) -> Parts:
+    """By period. Ice is compared with the run's own, from which it carries on; peak water goes with the last period."""
+    run, ice = indicators.run, ice_at_end(indicators.run, climate.period)
+    yield "reference", indicators.of(like, climate.reference, ice)
+    if like is not run:
+        yield "run", indicators.of(run, climate.reference, ice)
+    for period in climate.compared:
+        # Across a long gap the peak may lie in years whose weather is made up.
+        with_peak = period == climate.compared[-1] and climate.bridged_years < PEAK_WINDOW_YEARS
+        rows = indicators.of(outcome, period, ice_at_end(outcome, period) | (peak if with_peak else {}))
+        season = len(period) < 365 <= len(climate.reference)  # which compares only month by month
+        yield _years(period), rows.drop(columns=["temperature", "precipitation", "mean"] * season)
 
 
 def _rows(labels: Mapping[str, str], axes: Mapping[str, Sequence[Any]], values: Mapping[str, Floats]) -> pd.DataFrame:
