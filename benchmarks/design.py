@@ -18,10 +18,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from hydrofw.training.stacks import stacked_sites
 
 import hydrofw
 from harness import DATA, show
+from hydrofw.batches.stacks import stacked_sites
 from hydrofw.design.extension import FITTED, Errors, extend
 from hydrofw.design.figures import Prior, summary
 from hydrofw.design.frequency import gev_floods, l_moments
