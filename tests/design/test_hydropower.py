@@ -98,5 +98,5 @@ def test_a_plants_name_must_make_a_folder(project):
     ],
 )
 def test_too_many_tables_are_refused(project, key, table):
-    with pytest.raises(InputError, match=f"{key}.*: found 201; the limit is 200"):
+    with pytest.raises(InputError, match=r"201 \w+ are over the limit of 200"):
         project.run({key: {f"t{at}": table for at in range(201)}})
