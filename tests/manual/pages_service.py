@@ -1,8 +1,8 @@
 """Batches and training."""
 
-from pathlib import Path
-
 import pytest
+
+from manual.reader import QUICK
 
 
 @pytest.fixture
@@ -17,18 +17,11 @@ def cluster(reader, tmp_path):
 
 
 @pytest.fixture
-def reference_batch_page(reader, data, cluster):
-    Path("examples/camels-ch").symlink_to(data / "camels-ch")
-    Path("examples/camels-ch.csv").write_text("forcing.gauge\n2105\n2268\n", encoding="utf-8")
-    reader.add_options("hydrofw batch", "--only gdm --set calibration.evaluations=100")
-    reader.replace("seed=1..3", "seed=1..1")
-    reader.replace("--over forcing.gauge=2105,2268", "--workers 1 --over forcing.gauge=2105")
-    reader.replace('only=["gdm"]', 'only=["gdm"], workers=1')
+def many_basins_page(reader, data, cluster):
+    import xarray as xr
 
-
-@pytest.fixture
-def reference_training_page(reader, data):
-    Path("camels-ch").symlink_to(data / "camels-ch")
-    reader.replace("[1991-01-01, 2010-12-31]", "[2007-01-01, 2010-12-31]")
-    quick = "--set model.training.rounds=1 --set model.training.networks=1 --set holdout.scored=0 --workers 1"
-    reader.add_options("hydrofw train", quick)
+    with xr.open_dataset(data / "basins/norway.nc") as norway:
+        norway.isel(basin=[1], time=slice(3287, 4383)).to_netcdf("norway.nc")
+    small = "start=nothing", "networks=1", "units=4", "rounds=1"
+    reader.add_options("hydrofw train", " ".join(f"--set model.training.{each}" for each in small))
+    reader.add_options("hydrofw batch", QUICK)

@@ -1,6 +1,5 @@
 """All that the manual shows and no test can run, each with what is checked in its place."""
 
-import ast
 import re
 import shlex
 import tomllib
@@ -46,8 +45,6 @@ UNRUN = {
     r"python (benchmarks/\w+\.py)(.*)": benchmark,
     # They never return. Their options are parsed, and the page's fixture starts a cluster in their place.
     r"dask (scheduler|worker)(.*?)&?": dask,
-    # It needs Slurm.
-    r"(?s)(from dask_jobqueue .*)": ast.parse,
 }
 
 

@@ -102,3 +102,25 @@ def test_a_training_that_is_stopped_while_it_scores_leaves_the_earlier_results(m
         hydrofw.train(manifest, out, workers=1)
     assert {name: (out / name).read_bytes() for name in training.FILES} == before
     assert len(pd.read_csv(out / "basins.csv")) == 8
+
+
+def test_a_caravan_folder_is_trained_on_and_run(stack, manifest):
+    folder, names = manifest.parent / "caravan", [f"made_{at}" for at in range(3)]
+    folder.mkdir()
+    terrain = {"ele_mt_smn": 500, "ele_mt_sav": 1000, "ele_mt_smx": 1500, "gla_pc_sse": 0}
+    for kind, values in {"other": {"gauge_lat": 46, "area": 50}, "hydroatlas": terrain}.items():
+        pd.DataFrame({"gauge_id": names, **values}).to_csv(folder / f"attributes_{kind}_made.csv", index=False)
+    for at, name in enumerate(names):
+        own = stack.isel(basin=at)[["precipitation", "temperature", "discharge"]].to_pandas().rename_axis("date")
+        air = {
+            f"temperature_2m_{kind}": own["temperature"] + off for kind, off in (("mean", 0), ("min", -3), ("max", 3))
+        }
+        water = {"total_precipitation_sum": own["precipitation"], "streamflow": own["discharge"] * (1 - at / 10)}
+        pd.DataFrame(air | water).to_csv(folder / f"{name}.csv")
+    periods = "periods = { calibration = [2002-01-01, 2003-12-31], test = [2004-01-01, 2004-12-31] }"
+    manifest.write_text(manifest.read_text().replace('files = "*.nc"', f'folder = "caravan", {periods}') + RUNS)
+    trained = hydrofw.train(manifest, manifest.parent / "out", workers=1)
+    assert np.load(trained.weights)["ratios"] == pytest.approx([0.8, 0.72, 0.64], abs=0.04)
+    batch = hydrofw.batch(manifest, out=manifest.parent / "all", workers=1)
+    bias = batch.judged.query("model == 'ratio' and metric == 'pbias'").set_index("run")["value"]
+    assert bias.to_dict() == pytest.approx({"caravan_made_0": -10, "caravan_made_1": 0, "caravan_made_2": 12.5}, abs=3)
