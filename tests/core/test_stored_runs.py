@@ -22,7 +22,8 @@ def test_a_released_run_folder_opens_whole(archive, tmp_path):
     write_report(run)
     _, data, models = reopen(tmp_path)
     expected = run.discharge("outlet")
-    assert list(models) == ["gdm", "lstm", "hybrid", "ensemble"]
+    earlier, since = {"gdm", "lstm", "hybrid", "ensemble"}, {"gdm", "regional", "recommended"}
+    assert set(models) == (earlier if run.record["format"] < 3 else since)
     for name, flows in predict_all(models, data.basin, data.forcing).items():
         assert flows.discharge[-len(expected) :, 0] == pytest.approx(expected[name].to_numpy(), rel=1e-4, abs=1e-5)
 
