@@ -39,6 +39,8 @@ from hydrofw.physics.surface import (
 SPIN_UP_DAYS = 365
 UNIT_DAYS_AT_ONCE = 1_000_000
 """A simulation takes its weather in blocks of this size, which bounds the memory."""
+CACHE_LINE = 64
+"""Bytes."""
 
 
 class RunoffModel(Protocol):
@@ -93,22 +95,17 @@ class ModelRun:
         def zeros(*shape: int) -> Floats:
             return np.zeros((*shape, width), precision)
 
-        def cast(arrays: Any) -> Any:
-            return type(arrays)(*(np.array(each, dtype=precision, order="C") for each in arrays))
-
         kinds: tuple[Any, ...] = Pack, Fluxes, Totals
         pack, fluxes, totals = (kind(*zeros(len(kind._fields), len(units))) for kind in kinds)
-        memory, pack, self.stores = _in_one_array(precision, pack, runoff.empty(values))
+        memory, pack, self.stores = _in_one_array(precision, 2, pack, runoff.empty(values))
+        _, fluxes, totals, parameters, self.parameters = _in_one_array(
+            precision, 1, fluxes, totals, downscaling.parameters(values), runoff.parameters(values)
+        )
         pack.ice[:], pack.extent[:] = units.ice[:, None], 1
         self.sums = DailySums(*zeros(2, days * recorded, gauges), *zeros(5, days * recorded))
-        parameters = cast(downscaling.parameters(values))
         self.traced = zeros(days * traced, gauges, len(MELTS))
         self.surface = Surface(parameters, pack, fluxes, totals, self.sums, zeros(gauges, 2), memory, self.traced)
-        self.runoff, self.ground, self.parameters = (
-            runoff,
-            downscaling.ground[precision],
-            cast(runoff.parameters(values)),
-        )
+        self.runoff, self.ground = runoff, downscaling.ground[precision]
         self.state: dict[str, Floats] = pack._asdict() | self.stores._asdict()
         self.flows = zeros(days, gauges, len(runoff.components))
 
@@ -342,13 +339,18 @@ def _cut(arrays: Any, days: slice) -> Any:
     return arrays._make(each[days] for each in arrays)
 
 
-def _in_one_array(precision: type, *groups: Any) -> tuple[Any, ...]:
-    """A `Surface.state`, and then the NamedTuples again, their arrays now being views of its first half."""
-    arrays = [array for group in groups for array in group]
-    memory: Floats = np.array([np.concatenate(arrays, axis=None)] * 2, dtype=precision)
-    ends = accumulate(array.size for array in arrays)
+def _in_one_array(precision: type, copies: int, *groups: Any) -> tuple[Any, ...]:
+    """A [copy, value, lane] array, and then the NamedTuples again, their arrays now being views of its first copy.
+
+    It starts on a cache line, since lanes that straddle two take the kernel a sixth longer.
+    """
+    arrays = [np.asarray(array) for group in groups for array in group]
+    ends = list(accumulate(array.size for array in arrays))
+    room: Floats = np.empty(copies * ends[-1] + CACHE_LINE, precision)
+    memory = room[-room.ctypes.data % CACHE_LINE // room.itemsize :][: copies * ends[-1]].reshape(copies, -1)
+    memory[1:] = np.concatenate(arrays, axis=None, out=memory[0])
     views = (memory[0, end - array.size : end].reshape(array.shape) for array, end in zip(arrays, ends, strict=True))
-    return memory.reshape(2, -1, arrays[0].shape[-1]), *(type(each)(*islice(views, len(each))) for each in groups)
+    return memory.reshape(copies, -1, arrays[0].shape[-1]), *(each._make(islice(views, len(each))) for each in groups)
 
 
 @kernel

@@ -6,6 +6,7 @@ from hydrofw.physics import (
     FROM_ICE,
     FROM_SNOW,
     MELTS,
+    SPIN_UP_DAYS,
     Ground,
     Surface,
     Timeline,
@@ -28,7 +29,8 @@ SHALLOW_DELAY, SHALLOW, DEEP_DELAY, DEEP = range(4)
 
 
 class Catchments(NamedTuple):
-    shares: Any  # [gauge, sub-basin] 1/m² where the sub-basin drains to the gauge, otherwise 0
+    confluences: Any  # [pair, 2] a gauge and the next one below it, upstream first
+    per_area: Any  # [gauge] 1/m²
     discharge: Any  # [gauge] m³/s for each mm/d
     outlet_discharge: float  # the largest of those
     has_soil: bool
@@ -72,11 +74,21 @@ def advance(timeline: Timeline, ground: Ground, catchments: Catchments, arrays: 
     for day in range(len(flows)):
         open_day(day, timeline, ground, surface)
         _collect(ground, catchments, surface, parameters, stores)
+        _accumulate(catchments, stores.collected)
+        _accumulate(catchments, stores.traced_collected)
         for gauge in range(len(catchments.discharge)):
             _route(day, gauge, catchments, parameters, stores, flows)
             if tracing(surface):
                 _trace_baseflow(day, gauge, catchments, (surface, parameters, stores, flows))
         close_day(day, timeline, ground, surface)
+
+
+@kernel
+def recede(arrays: Any) -> None:
+    """Drains a [groundwater store] array for the year of a spin-up, without seepage."""
+    parameters, groundwater = lanes(arrays)
+    for _ in range(SPIN_UP_DAYS):
+        _pass_aquifers((), 0.0, parameters, groundwater)
 
 
 @equation
@@ -144,7 +156,7 @@ def _route(day: int, gauge: int, catchments: Catchments, c: GdmParameters, store
     )
     stores.surface_flow[gauge] = 0.0
     for part in range(4):
-        inflow = _gather(gauge, part, catchments, stores.collected)
+        inflow = stores.collected[gauge, part] * catchments.per_area[gauge]
         stores.overnight[gauge, part], inflow = hold_overnight(stores.overnight[gauge, part], inflow, c.day_offset)
         if part == BASEFLOW:
             stores.seepage[gauge] += inflow
@@ -160,7 +172,7 @@ def _trace_baseflow(day: int, gauge: int, catchments: Catchments, arrays: Any) -
     """The aquifers are linear, so meltwater passes them as all water does."""
     surface, c, stores, flows = arrays
     for melt in MELTS:
-        at, inflow = (gauge, melt), _gather(gauge, melt, catchments, stores.traced_collected)
+        at, inflow = (gauge, melt), stores.traced_collected[gauge, melt] * catchments.per_area[gauge]
         stores.traced_overnight[at], inflow = hold_overnight(stores.traced_overnight[at], inflow, c.day_offset)
         stores.traced_seepage[at] += inflow
         baseflow = catchments.discharge[gauge] * _pass_aquifers(at, inflow, c, stores.traced_groundwater)
@@ -168,12 +180,11 @@ def _trace_baseflow(day: int, gauge: int, catchments: Catchments, arrays: Any) -
 
 
 @equation
-def _gather(gauge: int, part: int, catchments: Catchments, collected: Any) -> float:
-    """mm over the gauge's catchment."""
-    depth = 0.0
-    for subbasin in range(len(collected)):
-        depth += catchments.shares[gauge, subbasin] * collected[subbasin, part]
-    return depth
+def _accumulate(catchments: Catchments, collected: Any) -> None:
+    """From each sub-basin's own runoff to that of all the area above its gauge."""
+    for pair in range(len(catchments.confluences)):
+        for part in range(collected.shape[1]):
+            collected[catchments.confluences[pair, 1], part] += collected[catchments.confluences[pair, 0], part]
 
 
 @equation

@@ -9,7 +9,7 @@ from attrs import frozen
 
 from hydrofw import COVERS, Floats, to_discharge
 from hydrofw.physics import SPIN_UP_DAYS, Ground, ResponseUnits, Timeline
-from hydrofw_gdm.kernel import DEEP, DEEP_DELAY, SHALLOW, SHALLOW_DELAY, Catchments, GdmParameters, GdmStores, advance
+from hydrofw_gdm.kernel import Catchments, GdmParameters, GdmStores, advance, recede
 from hydrofw_gdm.parameters import SOIL
 
 
@@ -38,16 +38,10 @@ class GdmRunoff:
 
     def settle(self, parameters: GdmParameters, stores: GdmStores) -> None:
         """The groundwater is linear, so add what would be left today had the year started from equilibrium."""
-        deep, kept = parameters.deep_share, parameters.retention.astype(np.float64)
+        deep, kept = parameters.deep_share, parameters.retention
         shares = np.array([np.ones_like(deep), 1 - deep, deep, deep])
-        equilibrium = shares * kept / np.maximum(1 - kept, 1e-9) / SPIN_UP_DAYS  # for each mm of the year's seepage
-        # [parameter set, to, from] what each store holds before it drains, on a day without seepage.
-        filled = np.tile(np.eye(4), (len(deep), 1, 1))
-        filled[:, SHALLOW, SHALLOW_DELAY] = (1 - deep) * (1 - kept[SHALLOW_DELAY])
-        filled[:, DEEP_DELAY, SHALLOW_DELAY] = deep * (1 - kept[SHALLOW_DELAY])
-        filled[:, DEEP] += (1 - kept[DEEP_DELAY, :, None]) * filled[:, DEEP_DELAY]
-        year = np.linalg.matrix_power(kept.T[:, :, None] * filled, SPIN_UP_DAYS)
-        left = np.einsum("mtf,fm->tm", year, equilibrium)
+        left = shares * kept / np.maximum(1 - kept, 1e-9) / SPIN_UP_DAYS  # for each mm of the year's seepage
+        recede((parameters, left))
         stores.groundwater[...] += stores.seepage[..., None, :] * left
         stores.traced_groundwater[...] += stores.traced_seepage[..., None, :] * left
 
@@ -77,4 +71,6 @@ class GdmRunoff:
     def _catchments(self) -> Catchments:
         basin = self.units.basin
         discharge = to_discharge(1, basin.gauge_area)
-        return Catchments(basin.nesting / basin.gauge_area[:, None], discharge, float(discharge.max()), self.has_soil)
+        cells = sorted(gauge.cell for gauge in basin.gauges if basin.downstream[gauge.cell] >= 0)
+        confluences = basin.subbasin[np.column_stack([cells, basin.downstream[cells]]).astype(np.int64)]
+        return Catchments(confluences, 1 / basin.gauge_area, discharge, float(discharge.max()), self.has_soil)
