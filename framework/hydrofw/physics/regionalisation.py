@@ -23,6 +23,8 @@ LENGTH_SCALE = 3.5
 """Of the Gaussian kernel, in standard deviations of the predictors. Chosen by cross-validation."""
 WIDENING = 2.0
 """How many times the variance of the centres is added for a basin wholly unlike the training basins."""
+LARGEST = 1000
+"""No sound file has a larger number, other than in its ranges."""
 
 
 def predictors(attributes: Attributes) -> Floats:
@@ -135,7 +137,8 @@ class RegionalPriors:
         for each in (*basis, *own):
             shape = tuple(sizes.get(axis, axis) for axis in each.metadata["axes"])
             found, kind = arrays.get(each.name, np.empty(0)), {"names": "U", "log": "b"}.get(each.name, "f")
-            if found.shape != shape or found.dtype.kind != kind or (kind == "f" and not (abs(found) < 1e30).all()):
+            largest = 1e30 if each.name == "ranges" else LARGEST
+            if found.shape != shape or found.dtype.kind != kind or (kind == "f" and not (abs(found) < largest).all()):
                 raise InputError(f"{each.name!r} is not {shape} sound values; `hydrofw train` makes the file anew")
         priors = cls(Basis(*(arrays[each.name] for each in basis)), *(arrays[each.name] for each in own))
         (low, high), scales = priors.ranges.T, (np.linalg.eigvalsh(priors.covariance), priors.basis.deviation)

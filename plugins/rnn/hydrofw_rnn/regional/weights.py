@@ -15,6 +15,8 @@ from hydrofw_rnn.regional.statics import STATICS, Scaler
 SHIPPED = Path(__file__).with_name("weights.npz")
 FORMAT = 1
 """It rises whenever the stores, the inputs or the equations change, since earlier weights then mean something else."""
+LARGEST = 100
+"""Of the weights and the intervals' factors. Trained ones lie below 10."""
 
 
 @frozen(eq=False)
@@ -50,7 +52,14 @@ class Pretrained:
             "widening": (2, max(np.size(arrays.get("widening", 0)) // 2, 1)),
         }
         for name, shape in wanted.items():
-            found = arrays.get(name, np.empty(0))
-            if found.shape != shape or found.dtype.kind != "f" or not np.isfinite(found).all():
+            array = arrays.get(name, np.empty(0))
+            if array.shape != shape or array.dtype.kind != "f" or not np.isfinite(array).all():
                 raise InputError(f"{file}: {name!r} is not {shape} finite numbers; `hydrofw train` makes the file anew")
-        return cls.of(arrays)
+        found = cls.of(arrays)
+        largest = max(
+            np.abs(each).max() for each in (*found.weights.values(), found.code_covariance, found.widening[1])
+        )
+        ranges = found.scaler.highest - found.scaler.lowest
+        if largest > LARGEST or ranges.min() < 0 or min(found.scaler.deviation.min(), found.widening[1].min()) < 0.01:
+            raise InputError(f"{file}: it holds numbers that no training gives; `hydrofw train` makes the file anew")
+        return found
