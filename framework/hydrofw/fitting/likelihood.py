@@ -106,16 +106,15 @@ def independent_values(evidence: Mapping[str, Observations]) -> dict[str, float]
         gaps = np.diff(np.sort(ends)).astype(float)
         return float(1 + np.minimum(gaps / MEMORY_DAYS.get(variable, OTHER_MEMORY_DAYS), 1).sum())
 
-    def kind(seen: Observations) -> tuple[str, bool]:
-        return seen.variable, seen.span_days > DAYS_PER_YEAR / 2
-
-    alone, counts = {name: count(seen.variable, seen.end) for name, seen in evidence.items()}, {}
+    kinds: dict[tuple[str, bool], list[str]] = {}
     for name, seen in evidence.items():
-        alike = [other for other, each in evidence.items() if kind(each) == kind(seen)]
-        together = count(seen.variable, np.concatenate([evidence[other].end for other in alike]))
-        counts[name] = alone[name] * min(together / sum(alone[other] for other in alike), 1)
-        if seen.variable == "water_level":
-            counts[name] *= 1 - RATING_COEFFICIENTS / len(seen)
+        kinds.setdefault((seen.variable, seen.span_days > DAYS_PER_YEAR / 2), []).append(name)
+    counts = {name: count(seen.variable, seen.end) for name, seen in evidence.items()}
+    for (variable, _), names in kinds.items():
+        together = count(variable, np.concatenate([evidence[name].end for name in names]))
+        share = min(together / sum(counts[name] for name in names), 1)
+        for name in names:
+            counts[name] *= share * (1 - RATING_COEFFICIENTS / len(evidence[name]) * (variable == "water_level"))
     return counts
 
 
@@ -134,7 +133,8 @@ def _discharge(suffix: str, seen: Observations, data: Data) -> Piece:
     variances = (count * np.array([flow.var(), logarithm(flow).var()]) + 2 * usual) / (count + 2)
     error = GAUGING_ERROR * flow if seen.uncertainty is None else np.full(len(flow), seen.uncertainty)
     noise = np.array([np.mean(error**2), np.mean((logarithm(flow + error) - logarithm(flow)) ** 2)])
-    weights = FLOW_WEIGHTS / variances
+    # On a river that is mostly dry, the logarithms of the dry days would make a simulation without water the best.
+    weights = FLOW_WEIGHTS / variances * [1, np.mean(flow > mean / 100) ** 4]
     return Piece(terms, weights, DAILY_MISFIT * seen.span_days**-0.3, float(noise @ weights))
 
 
