@@ -249,12 +249,14 @@ class Engine:
             _side_by_side(partial(ModelRun.advance, timeline=timeline, days=block), runs)
         last, sums = gathered(run.state for run in runs), gathered(run.sums._asdict() for run in runs)
         flows = gathered({"flows": run.flows, "traced": run.traced} for run in runs)
+        totals, kind = _means(gathered(run.surface.totals._asdict() for run in runs)), type(runs[0].stores)
+        runs.clear()
         series, mean = self._series(DailySums(**sums)), _means(flows)
         states, basin_sums = (first, _means(last)), _means(sums)
-        stores = [runs[0].stores._make(each[name] for name in runs[0].stores._fields) for each in states]
+        del sums
+        stores = [kind._make(each[name] for name in kind._fields) for each in states]
         before, after = map(self._storage, states, stores)
         per_gauge = units.basin.nesting.T / units.basin.gauge_area
-        totals = _means(gathered(run.surface.totals._asdict() for run in runs))
         return Simulation(
             *self._parts(mean["flows"]),
             sources=self._sources(**mean),
