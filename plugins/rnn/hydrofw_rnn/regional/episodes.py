@@ -20,6 +20,11 @@ SPIN_UP, LENGTH, UNSCORED = 600, 480, 16
 UNGAUGED, VALLEY_STATION, MISLABELLED = 0.5, 0.2, 0.05
 """The shares of episodes without the basin's code, with weather as if from one station low in the valley, and with a
 reanalysis taken for gauged weather or the reverse."""
+AS_GAUGED, GAUGED_SCATTER = 0.25, 0.12
+"""The share of a reanalysis's episodes without a code that stand in for gauged weather, and the standard deviation of
+the logarithm of their precipitation. Without them, all gauged weather would be Swiss or Norwegian."""
+BUDYKO_SHAPE, EVAPORATION_FACTOR = 2.6, 1.15
+"""The usual ω of Fu's curve (Zhang et al. 2004), and the potential evaporation over Oudin's."""
 ATTRIBUTE_NOISE, CODE_NOISE = 0.2, 0.1
 """In standard deviations among basins, and in the code's own units."""
 
@@ -76,6 +81,14 @@ class TrainingSet:
     def deviations(self) -> Floats:
         return np.array([deviation(each[2]) for each in self.records], np.float32)
 
+    @cached_property
+    def balancing(self) -> Floats:
+        """[basin] the factor on precipitation with which Fu's form of Budyko's curve gives the observed runoff."""
+        precipitation, _, runoff = np.array([each[:, np.isfinite(each[2])].mean(axis=1) for each in self.records]).T
+        pet = EVAPORATION_FACTOR * self.attributes.pet
+        needed = ((runoff + pet) ** BUDYKO_SHAPE - pet**BUDYKO_SHAPE) ** (1 / BUDYKO_SHAPE)
+        return np.asarray(np.clip(needed / np.maximum(precipitation, 1e-6), 0.3, 2))
+
     def draw(self, count: int, scaler: Scaler, random: np.random.Generator) -> Episodes:
         """A record's first year stands in for the days before it."""
         basin = random.choice(len(self.records), count, p=self.chances)
@@ -88,7 +101,12 @@ class TrainingSet:
             series[2, at, row >= days] = np.nan
         regulated = self.regulated[basin]
         gauged = (random.random(count) > UNGAUGED) | regulated
-        attributes = move_to_valleys(self.attributes[basin], series, ~gauged, random)
+        attributes = self.attributes[basin]
+        balanced = (attributes.reanalysis > 0) & ~gauged & (random.random(count) < AS_GAUGED)
+        wetting = np.where(balanced, self.balancing[basin] * random.lognormal(0, GAUGED_SCATTER, count), 1)
+        series[0] *= wetting[:, None]
+        attributes = features.biased(evolve(attributes, reanalysis=attributes.reanalysis * ~balanced), wetting, 0)
+        attributes = move_to_valleys(attributes, series, ~gauged, random)
         weather = features.Weather(self.first_days[basin, None] + rows, series[0], series[1])
         daily = features.daily_features(attributes, weather, features.initial_state(attributes), SPIN_UP)
 
