@@ -5,12 +5,13 @@ from datetime import date
 import numpy as np
 import pandas as pd
 import pytest
+from attrs import evolve
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize, stats
 
 from hydrofw import InputError
-from hydrofw.fitting.likelihood import Piece, independent_values
+from hydrofw.fitting.likelihood import Piece, independent_values, likelihood_of
 from hydrofw.fitting.planning import plan_all
 from hydrofw.inputs.loading import load
 from hydrofw.inputs.observations import Observations
@@ -73,6 +74,16 @@ def test_a_long_records_likelihood_is_that_of_the_usual_objectives(project):
     loss = (1 - plans[1].scores(points)[:, :2]) @ [0.8, 0.2]
     assert -2 * named == pytest.approx((1 + 2190 / 12) * np.log(loss))
     assert found - found.mean() == pytest.approx(named - named.mean(), abs=0.03 * np.ptp(named))
+
+
+def test_a_mostly_dry_river_is_not_best_simulated_without_water(project):
+    plan = plan_of(project, {})
+    ((name, seen),) = plan.goal.criterion.evidence.items()
+    floods = 10.0 * (np.arange(len(plan.forcing.days)) % 50 == 0)
+    likelihood = likelihood_of({name: evolve(seen, values=floods[-len(seen) :])}, plan.data)
+    runs = np.array([0 * floods, (floods + floods.mean()) / 2])[..., None]
+    dry, right_volume = likelihood.misfits(evolve(plan.goal, criterion=likelihood).scores({"discharge": runs}))
+    assert right_volume < dry
 
 
 def test_levels_are_rated_by_a_rising_power_law():

@@ -3,17 +3,21 @@ import datetime
 import numpy as np
 import pandas as pd
 import pytest
+from attrs import evolve
 
 import hydrofw
 from hydrofw.manifest.reading import read_manifest
+from hydrofw.testing import seasons
 from hydrofw_hybrid.recommended import (
     OPTIMISM,
     PRIOR_DAYS,
+    Recommended,
     across_basins,
     expected_skill,
     starting_weight,
     updated_weight,
 )
+from hydrofw_rnn.regional.model import Regional
 
 NO_MODELS = {"models": None}
 QUICK = NO_MODELS | {"models.regional.tuning": "code", "calibration.evaluations": 1500}
@@ -91,3 +95,16 @@ def test_monthly_means_shift_the_weight_to_the_model_that_uses_them(project):
 def test_the_audit_passes(project):
     found = hydrofw.audit(project.manifest, overrides=QUICK | {"forecast": {"leads": [1], "traces": 2}})
     assert found.query("model == 'recommended'")["passed"].tolist() == [True] * 3
+
+
+def test_a_basin_far_larger_than_any_trained_on_rests_on_the_process_model():
+    basin = hydrofw.band_basin([1000, 2000], 100_000, latitude=46)
+    forcing, nothing = seasons(basin), np.full((len(seasons(basin).days), 1), np.nan)
+    training = hydrofw.Training(hydrofw.Inputs(basin, forcing), nothing, nothing)
+    network = Regional().fit(training, hydrofw.Context(1)).predict(training.inputs)
+    members, notes = {"gdm": hydrofw.Flows(2 * network.discharge), "regional": network}, []
+    inputs = hydrofw.Inputs(basin, forcing, members)
+    answer = Recommended().fit(evolve(training, inputs=inputs), hydrofw.Context(1, note=notes.append)).predict(inputs)
+    share = answer.discharge.sum() / network.discharge.sum() - 1
+    assert share > 0.6 and f"gdm {share:.2f}" in notes[0]
+    assert answer.members.discharge.mean(axis=0) == pytest.approx(answer.discharge, rel=1e-5)

@@ -168,10 +168,11 @@ def test_a_basin_beyond_the_training_range_is_named_and_gets_a_wider_interval(fi
     for area in (100, 1e6):
         basin, notes = band_basin([1000, 1500, 2000], area / 3, latitude=46), []
         predictor = fit(Inputs(basin, synthetic.seasons(basin)), notes=notes)
-        found[area] = " ".join(notes), predictor.gauges[0].width
+        found[area] = " ".join(notes), predictor.gauges[0].width, predictor.gauges[0].doubt
     assert "area is" not in found[100][0]
     assert "area is 1,000,000 km² (trained on" in found[1e6][0]
     assert found[1e6][1] > 1.3 * found[100][1]
+    assert found[100][2] < 0.1 and found[1e6][2] > 0.9
 
 
 @pytest.mark.parametrize(("wetting", "warming"), [(0, 0), (20, 0), (1, -40), (1, 30)])
@@ -220,7 +221,9 @@ def test_the_shipped_weights_are_small():
     assert SHIPPED.stat().st_size < 5e6
 
 
-@pytest.mark.parametrize("damage", ["cut", "flipped", "pickle", "empty", "other", "shape", "nan", "objects"])
+@pytest.mark.parametrize(
+    "damage", ["cut", "flipped", "pickle", "empty", "other", "shape", "nan", "objects", "huge", "flat"]
+)
 def test_a_damaged_weights_file_is_refused_by_name(tmp_path, damage):
     file, whole, arrays = tmp_path / "mine.npz", SHIPPED.read_bytes(), Pretrained.read(SHIPPED).arrays()
     contents = {
@@ -233,6 +236,8 @@ def test_a_damaged_weights_file_is_refused_by_name(tmp_path, damage):
         "other": {"format": 99},
         "shape": {"kernel": arrays["kernel"][1:]},
         "nan": {"mean": arrays["mean"] * np.nan},
+        "huge": {"output": arrays["output"] * 1e4},
+        "flat": {"deviation": arrays["deviation"] * 0},
         "objects": {"mean": np.array([print])},
     }
     if damage in contents:

@@ -47,6 +47,7 @@ class Answer:
     def predict(self, inputs: Inputs) -> Flows:
         (process, weights), (network, _) = self.mixture.weights.items()
         shares = np.array([weights.get(gauge.name, 0.5) for gauge in inputs.basin.gauges])
+        shares = with_doubt(shares, inputs.members[network].doubt)
         members = leaning_members(inputs.members[process], inputs.members[network], shares)
         return evolve(self.mixture.predict(inputs), members=members)
 
@@ -80,9 +81,11 @@ class Recommended:
         inputs, observed = training.inputs, np.fmax(training.target, training.validation)
         process, network = (inputs.members[name].discharge - observed for name in self.members)
         weights, expected = {}, []
+        doubts = np.broadcast_to(inputs.members[self.network].doubt, network.shape).mean(axis=0)
         for at, gaugings in enumerate(gaugings_worth(inputs.basin, training.target).tolist()):
             gauge, start = inputs.basin.gauges[at].name, starting_weight(gaugings, training.other_evidence)
-            weights[gauge] = weight = updated_weight(start, process[:, at], network[:, at])
+            weights[gauge] = updated_weight(start, process[:, at], network[:, at])
+            weight = with_doubt(np.array(weights[gauge]), doubts[at])
             context.note(
                 f"Weights at {gauge}: {self.process} {weight:.2f}, {self.network} {1 - weight:.2f}; "
                 f"across basins with as much evidence, {start:.2f} and {1 - start:.2f}."
@@ -95,6 +98,11 @@ class Recommended:
 
     def load(self, folder: Path) -> Answer:
         return Answer(Mixture(json.loads((folder / "weights.json").read_text(encoding="utf-8"))))
+
+
+def with_doubt(weights: Floats, doubt: Floats | float) -> Floats:
+    """The process model's weights, once the network has lost a share of its own, as in any `Mixture`."""
+    return weights / (1 - doubt * (1 - weights))
 
 
 def leaning_members(process: Flows, network: Flows, weights: Floats) -> Members:

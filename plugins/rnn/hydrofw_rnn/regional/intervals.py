@@ -40,6 +40,11 @@ def width_factor(days: int, needed: Floats, excess: Floats, widening: Floats) ->
     return float(expected ** (1 - trust) * own**trust * by_record(days, widening))
 
 
+def doubt(days: int, excess: Floats) -> float:
+    """From 0 to 1. It is a half one standard deviation outside the training range, and fades with days of discharge."""
+    return float(excess @ excess / (1 + excess @ excess) * 12 / (days + 12))
+
+
 def pooled_reach(discharge: Floats, reach: Floats) -> Floats:
     """[day, 2] from each network's [day, network] discharge and reach. Their disagreement adds to it."""
     disagreement = NormalDist().inv_cdf(0.95) * np.log(discharge + LOW_FLOW).std(axis=1, keepdims=True)

@@ -43,10 +43,9 @@ class Regional:
             networks = Networks.ungauged(own, pretrained.weights, pretrained.scaler)
             record = weather.part([at]), target
             tuned = fine_tune(networks, pretrained.code_covariance, *record, self.tuning == "all", context.seed)
-            width = intervals.width_factor(days, tuned.needed, pretrained.scaler.excess(own)[0], pretrained.widening)
-            gauges.append(
-                FittedGauge(tuned.networks, tuned.fold_adjustments, forcing.days, tuned.held_out_by, days, width)
-            )
+            excess, folds = pretrained.scaler.excess(own)[0], (tuned.fold_adjustments, forcing.days, tuned.held_out_by)
+            width = intervals.width_factor(days, tuned.needed, excess, pretrained.widening)
+            gauges.append(FittedGauge(tuned.networks, *folds, days, width, intervals.doubt(days, excess)))
             if days:
                 context.note(f"Gauge {gauge.name}: {tuned.summary}")
             if outliers := "; ".join(pretrained.scaler.outliers(own)):

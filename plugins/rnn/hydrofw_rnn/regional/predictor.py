@@ -29,6 +29,7 @@ class FittedGauge:
     """How many had discharge."""
     width: float
     """The factor on the reach of the networks' interval."""
+    doubt: float
 
     def simulate(self, weather: Weather, cross_validating: bool) -> tuple[Floats, Floats]:
         """[day] discharge in mm/d, and [day, 2] its interval's reach."""
@@ -62,7 +63,7 @@ class FittedGauge:
         weights = {name: arrays[name] for name in equations.shapes(1)}
         networks = Networks(attributes, arrays["adjustments"], weights, scaler)
         folds = arrays["fold_adjustments"], arrays["days"], arrays["held_out_by"]
-        return cls(networks, *folds, int(arrays["record_days"]), float(arrays["width"]))
+        return cls(networks, *folds, int(arrays["record_days"]), float(arrays["width"]), float(arrays["doubt"]))
 
     @property
     def _folds(self) -> Networks:
@@ -99,7 +100,8 @@ class RegionalPredictor:
         found = (gauge.simulate(weather.part([at]), self.cross_validating) for at, gauge in enumerate(self.gauges))
         discharge, reach = (np.stack(each, axis=1) for each in zip(*found, strict=True))
         members = intervals.ensemble(weather.days, discharge, reach, np.array([g.record_days for g in self.gauges]))
-        return Flows(to_discharge(discharge, area), ensemble=members * to_discharge(1, area).astype(np.float32))
+        members *= to_discharge(1, area).astype(np.float32)
+        return Flows(to_discharge(discharge, area), ensemble=members, doubt=self._doubt)
 
     def forecast(self, history: Inputs, outlook: Outlook) -> Flows:
         basin, forcing, issues = history.basin, history.forcing, outlook.issues
@@ -110,7 +112,11 @@ class RegionalPredictor:
         for at, gauge in enumerate(self.gauges):
             ahead = Weather(days, *(outlook.weather[name] @ weights[at] for name, weights in sources.items()))
             found.append(gauge.forecast(past.part([at]), issues, ahead, self.cross_validating))
-        return Flows(to_discharge(np.stack(found, axis=-1), basin.gauge_area))
+        return Flows(to_discharge(np.stack(found, axis=-1), basin.gauge_area), doubt=self._doubt)
+
+    @property
+    def _doubt(self) -> Floats:
+        return np.array([gauge.doubt for gauge in self.gauges])
 
     def save(self, folder: Path) -> None:
         for at, gauge in enumerate(self.gauges):
