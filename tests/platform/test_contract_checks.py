@@ -127,6 +127,7 @@ class Store:
                 state={"store": store},
                 balance=Balance(precipitation=rain, evaporation=0 * rain, storage_change=change),
                 series={"swe": rain if self.fault == "shapes" else rain[:, 0]},
+                sources={"rain": rain} if self.fault == "sources" else {},
             )
 
         def outputs(members, forcing, wanted):
@@ -140,11 +141,17 @@ class Store:
             ahead = simulate(values, forcing).discharge[outlook.issues[:, None] + np.arange(outlook.horizon)]
             return Flows(np.array([ahead, ahead]))
 
-        extra = {"batched_path": {"outputs": outputs}, "branches": {"branches": branches}}.get(self.fault, {})
-        return SimpleNamespace(space=space, simulate=simulate, **extra)
+        extra = {
+            "batched_path": {"outputs": outputs},
+            "branches": {"branches": branches},
+            "members": {"simulate_members": lambda sets, *rest: simulate(sets[0], *rest), "branch_members": branches},
+        }
+        return SimpleNamespace(space=space, simulate=simulate, **extra.get(self.fault, {}))
 
 
-@pytest.mark.parametrize("fault", ["parameters", "shapes", "restart", "water_balance", "batched_path", "branches"])
+@pytest.mark.parametrize(
+    "fault", ["parameters", "shapes", "restart", "water_balance", "batched_path", "branches", "members"]
+)
 def test_a_fault_of_a_process_model_fails_its_own_check_alone(fault):
     assert failed(testing.check_process, Store(fault)) == {fault}
     testing.check_process(Store(fault), skip=[fault])
@@ -153,6 +160,10 @@ def test_a_fault_of_a_process_model_fails_its_own_check_alone(fault):
 @pytest.mark.parametrize("fault", ["units", "repeatability", "causality"])
 def test_a_fault_of_a_process_model_that_spoils_much_fails_its_own_check_too(fault):
     assert fault in failed(testing.check_process, Store(fault))
+
+
+def test_sources_must_sum_to_the_discharge():
+    assert failed(testing.check_process, Store("sources")) == {"shapes"}
 
 
 def test_a_class_that_cannot_be_described_fails():

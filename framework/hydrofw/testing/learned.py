@@ -1,7 +1,7 @@
 """The contract of a learned model or a combiner."""
 
 import tempfile
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import cached_property
 from pathlib import Path
 
@@ -52,23 +52,20 @@ class Case:
     def predicted(self) -> Flows:
         return self.predictor.predict(self.inputs)
 
+    def members(self, change: Callable[[Floats], Floats]) -> dict[str, Flows]:
+        return {name: map_flows(change, flows) for name, flows in self.inputs.members.items()}
+
     def until(self, day: int) -> Inputs:
-        members = {name: map_flows(lambda each: each[:day], flows) for name, flows in self.inputs.members.items()}
-        return Inputs(self.inputs.basin, self.inputs.forcing.rows(slice(day)), members)
+        return Inputs(self.inputs.basin, self.inputs.forcing.rows(slice(day)), self.members(lambda each: each[:day]))
 
     def changed_from(self, day: int) -> Inputs:
-        members = {
-            name: map_flows(lambda each: changed_from(each, day), flows) for name, flows in self.inputs.members.items()
-        }
+        members = self.members(lambda each: changed_from(each, day))
         return Inputs(self.inputs.basin, weather_changed_from(self.inputs.forcing, day), members)
 
     @cached_property
     def outlook(self) -> Outlook:
         days = np.add.outer(ISSUES, np.arange(1, HORIZON + 1))
-        members = {
-            name: map_flows(lambda each: np.stack([each[days], 1.2 * each[days]]), flows)
-            for name, flows in self.inputs.members.items()
-        }
+        members = self.members(lambda each: np.stack([each[days], 1.2 * each[days]]))
         return evolve(synthetic.outlook(self.inputs.forcing, ISSUES, HORIZON, self.observed), members=members)
 
 

@@ -31,9 +31,7 @@ def shapes(metric: Metric) -> None:
 
 def ideal(metric: Metric) -> None:
     require(abs(_score(metric, OBSERVED) - metric.ideal) < 1e-6, f"a perfect simulation does not score {metric.ideal}")
-    require(
-        abs(_score(metric, SIMULATED[0]) - metric.ideal) > 1e-6, "a poor simulation scores as a perfect one, or NaN"
-    )
+    require(abs(_score(metric, SIMULATED[0]) - metric.ideal) > 1e-6, "a poor simulation scores as perfect, or NaN")
 
 
 def repeatability(metric: Metric) -> None:
@@ -45,8 +43,6 @@ def repeatability(metric: Metric) -> None:
 def failures(metric: Metric) -> None:
     floods_missing = np.where(np.quantile(OBSERVED, 0.9) < OBSERVED, np.nan, SIMULATED[0])
     with np.errstate(all="ignore"):
-        require(
-            np.isnan(_score(metric, floods_missing)), "a simulation with NaN in floods must score NaN, not skip them"
-        )
-        dry = _score(metric, SIMULATED[0], np.zeros(len(DAYS)))
+        failed, dry = _score(metric, floods_missing), _score(metric, SIMULATED[0], np.zeros(len(DAYS)))
+    require(np.isnan(failed), "a simulation with NaN in floods must score NaN, not skip them")
     require(not np.isinf(dry), "against a dry river it is infinite; give NaN where the score is undefined")

@@ -12,7 +12,7 @@ from hydrofw.contracts.conversions import to_depth
 from hydrofw.contracts.flows import Simulation, State
 from hydrofw.contracts.forcing import Forcing
 from hydrofw.contracts.learning import Inputs
-from hydrofw.contracts.protocols import BatchSimulator, BranchingSimulator, ProcessModel, Simulator
+from hydrofw.contracts.protocols import BatchSimulator, BranchingSimulator, EnsembleSimulator, ProcessModel, Simulator
 from hydrofw.fitting.fitted import Calibrated
 from hydrofw.testing import synthetic
 from hydrofw.testing.checking import (
@@ -62,7 +62,7 @@ def check_process(
     drawn = space.parameter_sets(np.random.default_rng(0).uniform(0.2, 0.8, (1, len(space.free))))[0]
     cases = [Case(model, basin, simulator, forcing, values) for values in (space.defaults, space.values(drawn))]
     checks = (parameters, shapes, units, repeatability, causality, restart, water_balance, batched_path, branches)
-    run_checks(model, cases, checks, skip)
+    run_checks(model, cases, (*checks, members), skip)
 
 
 def parameters(case: Case) -> None:
@@ -80,6 +80,8 @@ def parameters(case: Case) -> None:
 def shapes(case: Case) -> None:
     whole, days = case.whole, len(case.forcing.days)
     require_flows(whole, (days, len(case.basin.gauges)), 1e-9)
+    if whole.sources:
+        require_same(sum(whole.sources.values()), whole.discharge, "the sources do not sum to the discharge", 1e-6)
     for name, values in whole.series.items():
         require_shape(values, (days,), f"the series {name}")
     for name, values in whole.maps.items():
@@ -155,3 +157,11 @@ def branches(case: Case) -> None:
     expected = plain.forecast(Inputs(case.basin, case.forcing), ahead)
     found = case.simulator.branches(case.values, case.forcing, None, ahead)
     require_same(found.discharge, expected.discharge, "`branches` differs from runs restarted on each issue day", 1e-6)
+
+
+def members(case: Case) -> None:
+    if isinstance(simulator := case.simulator, EnsembleSimulator):
+        sets = [simulator.space.defaults, case.values]
+        expected = np.mean([simulator.simulate(values, case.forcing, None).discharge for values in sets], axis=0)
+        found = simulator.simulate_members(sets, case.forcing, None).discharge
+        require_same(found, expected, "`simulate_members` is not the mean of the sets' runs", SINGLE_PRECISION)

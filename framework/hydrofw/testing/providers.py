@@ -55,9 +55,7 @@ def shapes(case: Case) -> None:
         require_shape(each.values, (len(case.forcing.days), len(each.names)), f"{name}, as [day, source],")
         require_shape(each.elevation, (len(each.names),), f"the elevation of {name}")
         require_shape(each.index, (case.basin.cells, each.weight.shape[-1]), f"the index of {name}")
-        require(
-            np.isfinite(each.values).all(), f"{name} has gaps; fill them and say so in `notes`, or raise InputError"
-        )
+        require(np.isfinite(each.values).all(), f"{name} has gaps; fill them and add a note, or raise InputError")
         require(np.isin(each.index, range(len(each.names))).all(), f"the index of {name} points to no source")
         require_same(each.weight.sum(axis=1), np.ones(case.basin.cells), f"the weights of {name} must sum to 1", 1e-6)
     if isinstance(case.provider, Dataset):

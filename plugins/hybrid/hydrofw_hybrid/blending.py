@@ -52,15 +52,12 @@ def fit_blend(observed: Floats, base: Floats, error: Floats, second: Floats) -> 
         return BlendWeights(), "there is no error to learn from, so the base is left as it is"
     limit = float(np.abs(missed).max())
     weights = BlendWeights(error=cautious_weight(missed, np.clip(error, -limit, limit)), limit=limit)
+    first = weights.corrected(base, error, second)
     if np.isfinite(second).all():
-        weights = evolve(
-            weights, flow=second_share(observed - weights.corrected(base, error, second), observed - second)
-        )
+        weights = evolve(weights, flow=second_share(observed - first, observed - second))
     if not weights.error and not weights.flow:
         return weights, "no correction clearly helped on held-out days, so the base is left as it is"
-    before, after = (
-        np.sqrt(np.mean((observed - each) ** 2)) for each in (base, weights.corrected(base, error, second))
-    )
+    before, after = np.sqrt(np.mean((observed - [base, weights.corrected(base, error, second)]) ** 2, axis=1))
     mixed = f", and the second opinion makes {weights.flow:.0%} of the result" if weights.flow else ""
     return weights, (
         f"{weights.error:.0%} of the predicted error is added{mixed}; "
