@@ -10,7 +10,7 @@ from hydrofw.contracts.arrays import Floats
 from hydrofw.contracts.errors import Problems, located
 from hydrofw.contracts.forcing import Forcing
 from hydrofw.contracts.parameters import Space
-from hydrofw.contracts.protocols import ProcessModel, Simulator
+from hydrofw.contracts.protocols import EnsembleSimulator, ProcessModel, Simulator
 from hydrofw.fitting.goal import Goal, is_finite
 from hydrofw.fitting.likelihood import likelihood_of
 from hydrofw.fitting.objectives import objectives_of
@@ -39,7 +39,14 @@ class Plan:
 
     @cached_property
     def forcing(self) -> Forcing:
-        """Up to the end of the calibration period, if there is one."""
+        """Up to the end of the calibration period, if there is one.
+
+        With neither evidence nor glaciers, runs only show which draws from the prior fail. A model that is built to
+        run many members is then tried on two years.
+        """
+        only_trials = self.goal and not self.goal.criterion.terms and not self.data.basin.glacier.any()
+        if only_trials and isinstance(self.simulator, EnsembleSimulator):
+            return self.data.forcing.rows(slice(730))
         days = np.flatnonzero(self.data.within("calibration"))
         return self.data.forcing.rows(slice(int(days[-1]) + 1 if len(days) else None))
 

@@ -28,12 +28,10 @@ def slopes(basin: Basin) -> Floats:
     return np.maximum(basin.slope, FLATTEST)
 
 
-def block_means(basin: Basin, values: Floats) -> Floats:
-    """[cell, ...] the area mean over each cell's block."""
-    order = np.argsort(basin.subbasin, kind="stable")
-    starts = np.searchsorted(basin.subbasin[order], np.arange(len(basin.gauges)))
-    weights = basin.area / np.bincount(basin.subbasin, basin.area)[basin.subbasin]
-    return np.add.reduceat((values.T * weights).T[order], starts)[basin.subbasin]
+def block_means(block: Ints, area: Floats, values: Floats) -> Floats:
+    """[place, column] the area mean of such values over each place's block."""
+    sums = np.column_stack([np.bincount(block, area * column) for column in values.T])
+    return np.asarray(sums / np.bincount(block, area)[:, None])[block]
 
 
 def topographic_index(basin: Basin, ceiling: float = math.inf) -> Floats:
@@ -64,7 +62,7 @@ def gather_reaches(basin: Basin, least_area: float, width_factor: float, width_e
         reach[cell] = reach[downstream[cell]]
 
     slope, width = slopes(basin), width_factor * (drained / 1e6) ** width_exponent
-    roughness = np.cbrt(slope / block_means(basin, slope))
+    roughness = np.cbrt(slope / block_means(basin.subbasin, basin.area, slope[:, None])[:, 0])
     slowness = width**0.4 * roughness**0.6 / slope**0.3
     share = drained / drained[last][reach]
     travel = basin.length * slowness * share**-0.4

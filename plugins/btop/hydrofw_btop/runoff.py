@@ -35,20 +35,20 @@ class BtopRunoff:
     def parameters(self, values: Mapping[str, Floats]) -> BtopParameters:
         if not self.delayed:  # the published structure: no bypass, no delay and no hillslope store
             values = {**values, **{each.name: np.zeros_like(values["root_capacity"]) for each in EXTENSIONS}}
-        basin, patches, area = self.units.basin, self.patches, self.patches.area[:, None]
-        dischargeability = MM * self.texture @ [values[f"{texture}_dischargeability"] for texture in TEXTURES]
-        index = self.index[:, None] - np.log(dischargeability)
-        excess = index - block_means(basin, index)
-        saturated_flow = dischargeability * slopes(basin)[:, None]
-        baseflow = patches.sums(saturated_flow)
+        dischargeability = MM * np.array([values[f"{texture}_dischargeability"] for texture in TEXTURES])
+        area, block = self.patches.area[:, None], self.reaches.block[self.patches.reach]
+        texture, sloping_texture, topography, drained = self._patch_sums
+        index = (topography - self.patches.sums(np.log(self.texture @ dischargeability))) / area
+        mean_index = block_means(block, self.patches.area, index)
+        baseflow = sloping_texture @ dischargeability
         decay_depth = MM * self._by_block(values, "decay_depth")
         friction = self._by_block(values, "roughness")[self.reaches.block] ** 0.6
         bend, scale = drying_curve(self._by_block(values, "drying"))
         return BtopParameters(
             root_capacity=self._root_capacity(values),
-            offset=-decay_depth[self.reaches.block[patches.reach]] * patches.sums(excess) / area,
-            wetness=patches.sums(saturated_flow * np.exp(excess)) / baseflow,
-            conductivity=patches.sums(dischargeability) / area,
+            offset=decay_depth[block] * (mean_index - index),
+            wetness=drained * np.exp(-mean_index) / baseflow,
+            conductivity=texture @ dischargeability / area,
             baseflow=baseflow,
             decay_depth=decay_depth,
             drying_bend=bend,
@@ -113,6 +113,12 @@ class BtopRunoff:
 
     def _root_capacity(self, values: Mapping[str, Floats]) -> Floats:
         return MM * values["root_capacity"] * (self.units.cover @ [values[f"{cover}_roots"] for cover in COVERS])
+
+    @cached_property
+    def _patch_sums(self) -> tuple[Floats, ...]:
+        """Of the texture, the texture times the slope, the index, and the slope times the index's exponential."""
+        slope, index = slopes(self.units.basin)[:, None], self.index[:, None]
+        return tuple(map(self.patches.sums, (self.texture, self.texture * slope, index, slope * np.exp(index))))
 
     @cached_property
     def _drainage(self) -> dict[Any, Drainage]:
