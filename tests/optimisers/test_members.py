@@ -139,6 +139,14 @@ def test_without_evidence_the_members_are_draws_from_the_prior(project):
     assert run.record["models"]["gdm"]["evaluations"] == 200
 
 
+def test_draws_from_a_prior_near_the_end_of_a_range_keep_its_centre(project):
+    (project.folder / "prior.toml").write_text("parameters.share = { centre = 0.5, spread = 0.2 }")
+    settings = {"models.gdm.use": "reservoir", "calibration.prior_file": "prior.toml", "calibration.members": 100}
+    members = project.run(project.plugin(RESERVOIR) | WITHOUT_GAUGE | settings).table("models/gdm/members.csv")
+    assert members["share"].mean() == pytest.approx(0.5, abs=0.1) and members["share"].std() > 0.3
+    assert members["keep"].mean() == pytest.approx(0.5, abs=0.1)
+
+
 def test_without_evidence_the_glaciers_usual_balance_weighs_the_draws(project):
     project.table["t"] += 2
     project.save()

@@ -100,7 +100,8 @@ def _prior_draws(
 ) -> tuple[Floats, Floats]:
     """Draws from the prior, which take no model runs, and the likeliest of them.
 
-    They are the members if running them changes nothing: if none fails, and no glacier's balance weighs them.
+    They are moved to have the prior's centre as their mean, since the ends of the ranges skew them, and so few would
+    stray from it by chance. They are the members if none fails, and no glacier's balance weighs them.
     """
 
     def prior(points: Floats) -> Floats:
@@ -108,6 +109,8 @@ def _prior_draws(
 
     count = goal.calibration.members
     draws = sample(prior, centre, count, len(centre) ** 2 + 5 * fewest_evaluations(len(centre), count), random)
+    likeliest, whitening = plan.space.whitened_prior
+    draws = np.clip(draws + (likeliest - draws.mean(axis=0)) * whitening.any(axis=1), 0, 1)
     weighed = density(draws)
     if not np.isfinite(weighed).any():
         raise InputError(
