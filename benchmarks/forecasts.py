@@ -122,7 +122,7 @@ def hindcast_cases(run):
     mean, cases = history.flows["gdm"].discharge[: len(chain.data.observed)].mean(), {}
     for weather in ("none", "observed"):
         raw = chain.raw(weather, history, np.flatnonzero(data.within("test"))[:-LEADS:3], models, no_progress)["gdm"]
-        ((recent, terms),) = gauge_predictors(raw, np.nanmean(chain.data.observed, axis=0))
+        ((recent, terms),) = gauge_predictors(raw, np.nanmean(chain.data.observed, axis=0), 0)
         outcome, flow = raw.aligned(data.observed)[..., 0], raw.mean[..., 0]
         for lead in range(LEADS):
             # Not every model has an ensemble, so the prior does without its spread.

@@ -146,9 +146,11 @@ class ForecastChain:
         return {n: RawOutput(simulation=history.flows[n], members=each, **shared) for n, each in forecasts.items()}
 
     def _past_issues(self, mode: str) -> Ints:
-        """With no record to learn from, the first day alone."""
-        usable = self.data.within("calibration", "validation") & self.can_issue(self.data.forcing.days, mode)
-        issues = np.flatnonzero(usable[: -self.settings.horizon] & self.data.gauged.any())
+        """Those with a reading at some lead. With no record to learn from, the first day alone."""
+        data, horizon = self.data, self.settings.horizon
+        usable = data.within("calibration", "validation") & self.can_issue(data.forcing.days, mode)
+        read = np.isfinite(data.observed[:, data.gauged]).any(axis=1).cumsum()
+        issues = np.flatnonzero(usable[:-horizon] & (read[horizon:] > read[:-horizon]))
         return issues if len(issues) else np.zeros(1, dtype=int)
 
     def ahead(self, mode: str, forcing: Forcing) -> WeatherAhead:

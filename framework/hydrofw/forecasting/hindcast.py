@@ -1,6 +1,7 @@
 """Forecasts for every day of the test period, and their scores."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,7 @@ from hydrofw.forecasting.verification import (
 from hydrofw.forecasting.weather import LABELS
 from hydrofw.forecasting.weather_errors import FEWEST_ISSUES
 from hydrofw.inputs.loading import FEWEST_DAYS, Data
+from hydrofw.quality.findings import sentences
 
 
 @frozen(eq=False)
@@ -44,7 +46,7 @@ class Hindcast:
     def valid(self) -> Ints:
         return self.issues[:, None] + self.leads
 
-    @property
+    @cached_property
     def scored(self) -> Bools:
         """[issue, lead] the test days that every lead reaches, unless weather forecasts are too sparse to have any."""
         days = len(self.data.forcing.days)
@@ -52,7 +54,7 @@ class Hindcast:
         common = np.bincount(self.valid[tested], minlength=days) == len(self.leads)
         return tested & common.take(self.valid, mode="clip") if common.sum() >= FEWEST_DAYS else tested
 
-    @property
+    @cached_property
     def observed(self) -> Floats:
         return self.data.observed.take(self.valid, axis=0, mode="clip")
 
@@ -92,6 +94,7 @@ def write_hindcast(
         if settings.season:
             scores.notes.extend(write_seasons(chain, data, history))
     scores.notes.append(f"In the forecasts, the weather after the issue day is {LABELS[settings.mode]}.")
+    scores.notes.extend(f"Updating the forecasts. {each}" for each in sentences(history.held_back, data.periods.test))
     if chain.weather_errors and len(chain.archived) < FEWEST_ISSUES:
         scores.notes.append(
             f"Fewer than {FEWEST_ISSUES} weather forecasts lie in the calibration period, so their bias is unknown, "
@@ -126,10 +129,8 @@ def _cases(hindcast: Hindcast) -> Iterator[Case]:
     for name, discharge in hindcast.discharge.items():
         for at, gauge in enumerate(hindcast.data.gauges):
             for column, lead in enumerate(hindcast.leads.tolist()):
-                rows, days = (
-                    (scored[:, column], column, at),
-                    hindcast.data.forcing.days[valid[scored[:, column], column]],
-                )
+                rows = scored[:, column], column, at
+                days = hindcast.data.forcing.days[valid[rows[:2]]]
                 yield Case(name, gauge, lead, days, observed[rows], discharge[rows], hindcast.quantiles[name][rows])
 
 

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
-from attrs import evolve
 
 from hydrofw.contracts.arrays import Bools, Days, Floats
 from hydrofw.contracts.flows import Flows
@@ -21,7 +20,6 @@ JUMP, RARE = 4, 0.999
 """A reading is held back at this many times the flow expected, or at this quantile of the calibration days' ratios."""
 STUCK_DAYS, STUCK_CHANGE = 3, 0.1
 """So is the third equal reading in a row, once the simulated log flow has moved by this much."""
-REMEDY = "Check the gauge: if this is real, name the day under quality.keep, since the forecast has missed it."
 
 
 def background_check(
@@ -33,8 +31,7 @@ def background_check(
     for at, gauge in enumerate(data.basin.gauges):
         if (reference := calibration & (observed[:, at] > 0)).any() and not gauge.regulated:
             flags = contradicted(observed[:, at], simulated[..., at], reference)
-            found = decide("discharge", gauge.name, days, observed[:, at], flags, {}, overrules)
-            yield from (evolve(each, remedy=REMEDY) if each.action == "left out" else each for each in found)
+            yield from decide("discharge", gauge.name, days, observed[:, at], flags, {}, overrules)
 
 
 def contradicted(observed: Floats, simulated: Floats, reference: Bools) -> Flags:

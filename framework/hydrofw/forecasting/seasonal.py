@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hydrofw.contracts.arrays import Floats, Ints
+from hydrofw.contracts.arrays import Days, Floats, Ints
 from hydrofw.contracts.learning import Inputs, Outlook
-from hydrofw.contracts.period import SECONDS_PER_DAY, Period
-from hydrofw.contracts.postprocessing import LEVELS, NORMAL, ensemble_quantiles
+from hydrofw.contracts.period import DAYS_PER_YEAR, SECONDS_PER_DAY, Period
+from hydrofw.contracts.postprocessing import NORMAL, ensemble_quantiles
 from hydrofw.evaluation.intervals import HIGH, LOW, crps
 from hydrofw.fitting.fitted import Calibrated, FittedModels
 from hydrofw.forecasting.chain import ForecastChain
@@ -27,6 +27,11 @@ FEWEST_YEARS, MOST_YEARS = 3, 30
 VOLUME_ERROR, PRIOR_SEASONS = 0.2, 2
 """The standard deviation of a simulated season's log volume before any record, and how many seasons that is worth.
 Two thirds of GDM's summers lay within it in 23 training basins with a year of record."""
+BIAS_HALF_LIFE, UNBIASED_SEASONS = 4, 0.5
+"""The years in which a season's say in the bias halves, and the seasons that no bias is worth. Chosen on 19 training
+basins."""
+SOURCES_AT_ONCE = 200
+"""Of weather, over all issue days, which bounds the memory."""
 COMPLETE = 0.9
 """The share of a season's days that need a reading, for its volume to count as observed."""
 NO_OUTLOOK = (
@@ -47,48 +52,44 @@ def coming_season(months: tuple[int, ...], issue: date) -> Period | None:
 
 
 def outlooks(chain: ForecastChain, history: History, issues: Ints, models: FittedModels) -> pd.DataFrame:
-    """A row for each issue day, gauge and process model, and for the climatology, with [LEVELS] `quantiles`."""
+    """A row for each issue day that is due one, gauge and process model, and for the climatology, with `quantiles`."""
     data, days = chain.data, history.forcing.days
     past = data.forcing.rows(slice(data.within("calibration", "validation").argmax(), None))
     years = min(whole_years(len(past.days) - HORIZON), MOST_YEARS)
     process = {name: each.model for name, each in models.items() if isinstance(each.model, Calibrated)}
-    issues = issues[[bool(coming_season(chain.settings.season, day)) for day in days[issues].tolist()]]
-    if years < FEWEST_YEARS or not process or not len(issues):
+    due = {row: season for row in issues if (season := coming_season(chain.settings.season, days[row].item()))}
+    if years < FEWEST_YEARS or not process or not due:
         return pd.DataFrame()
-    weather, rows = earlier_years(past, HORIZON, years), list[dict[str, Any]]()
-    for block in np.array_split(issues, 1 + len(issues) * len(past["pet"].names) // 200):  # which bounds the memory
-        if not len(block):
-            continue
+    weather, inputs, rows = earlier_years(past, HORIZON, years), Inputs(history.basin, history.forcing), []
+    for block in np.array_split([*due], min(len(due), 1 + len(due) * len(past["pet"].names) // SOURCES_AT_ONCE)):
         outlook = Outlook(issues=block, weather=weather(days[block]), blind=True, observed=history.observed)
-        inputs = Inputs(history.basin, history.forcing)
         ahead = {name: model.forecast(inputs, outlook).discharge for name, model in process.items()}
-        for at, issue in enumerate(days[block].tolist()):
-            rows += _outlook(chain, history, issue, {name: each[:, at] for name, each in ahead.items()})
+        for at, row in enumerate(block):
+            rows.extend(_outlook(data, history, row, due[row], {name: each[:, at] for name, each in ahead.items()}))
     return pd.DataFrame(rows)
 
 
 def _outlook(
-    chain: ForecastChain, history: History, issue: date, ahead: Mapping[str, Floats]
+    data: Data, history: History, row: int, season: Period, ahead: Mapping[str, Floats]
 ) -> Iterator[dict[str, Any]]:
-    """From each model's [member, lead, gauge] flow."""
-    data, season = chain.data, coming_season(chain.settings.season, issue)
-    assert season
-    leads, earlier = (season.days - np.datetime64(issue)).astype(int) - 1, _calibration_seasons(data, season)
-    readings = data.observed_in("calibration")[earlier]
+    """From each model's [member, lead, gauge] flow, and the readings of the calibration period and up to the issue."""
+    days, calibration = history.forcing.days, data.observed_in("calibration")
+    readings = np.where(np.arange(len(days))[:, None] <= row, history.observed, np.nan)
+    readings[: len(calibration)] = np.fmax(readings[: len(calibration)], calibration[: len(days)])
+    leads, others = (season.days - days[row]).astype(int) - 1, _other_seasons(days, season)
+    ages = abs(days[others[:, 0]] - season.days[0]).astype(int) / DAYS_PER_YEAR
+    usual = volume(calibration.T[:, _other_seasons(data.forcing.days, season)])
     for at, gauge in enumerate(data.gauges):
         volumes = {}
         for name, flows in ahead.items():
-            simulated = history.flows[name].discharge[:, at]
-            rows = earlier[(earlier < len(simulated)).all(axis=1)]
-            factors = _error_factors(readings[: len(rows), :, at], simulated[rows])
+            factors = _error_factors(readings[others, at], history.flows[name].discharge[others, at], ages)
             volumes[name] = np.outer(volume(flows[:, leads, at]), factors).ravel()
-        usual = volume(readings[..., at])
-        for name, each in (volumes | {"climatology": usual[np.isfinite(usual)]}).items():
+        for name, each in (volumes | {"climatology": usual[at, np.isfinite(usual[at])]}).items():
             if len(each):
                 quantiles = np.nan_to_num(ensemble_quantiles(each), nan=each[0])
-                labels = {"issue_date": issue, "start": season.start, "end": season.end, "gauge": gauge, "model": name}
+                dates = {"issue_date": days[row].item(), "start": season.start, "end": season.end}
                 band = {"q05": quantiles[LOW], "q95": quantiles[HIGH], "quantiles": quantiles}
-                yield labels | {"volume_hm3": each.mean()} | band
+                yield dates | {"gauge": gauge, "model": name, "volume_hm3": each.mean()} | band
 
 
 def volume(flows: Floats) -> Floats:
@@ -97,56 +98,42 @@ def volume(flows: Floats) -> Floats:
     return np.asarray(np.nansum(flows, axis=-1) / np.where(share < COMPLETE, np.nan, share) * SECONDS_PER_DAY / 1e6)
 
 
-def _calibration_seasons(data: Data, season: Period) -> Ints:
-    """[year, day] the rows of the same days in the other years, as far as the fitted weather holds them."""
-    span = data.forcing.period
-    years = [year for year in range(span.start.year, span.end.year + 1) if year != season.start.year]
-    starts = [(pd.Timestamp(season.start) + pd.DateOffset(year=year)).date() for year in years]
-    rows = np.array([(start - span.start).days for start in starts], dtype=int)[:, None] + np.arange(len(season))
-    return np.asarray(rows[(rows[:, 0] >= 0) & (rows[:, -1] < len(span))])
+def _other_seasons(days: Days, season: Period) -> Ints:
+    """[year, day] the rows of the same days in the other years that lie wholly within `days`."""
+    years = (year for year in range(days[0].item().year, days[-1].item().year + 1) if year != season.start.year)
+    starts = np.array([pd.Timestamp(season.start) + pd.DateOffset(year=year) for year in years], "datetime64[D]")
+    rows = (starts - days[0]).astype(int)[:, None] + np.arange(len(season))
+    return np.asarray(rows[(rows[:, 0] >= 0) & (rows[:, -1] < len(days))])
 
 
-def _error_factors(observed: Floats, simulated: Floats) -> Floats:
-    """Equally likely ratios of the true volume to the simulated one, from the [year, day] flows of past seasons."""
+def _error_factors(observed: Floats, simulated: Floats, ages: Floats) -> Floats:
+    """Equally likely ratios of the true volume to the simulated one, from [year, day] flows so many years away."""
     known = np.isfinite(observed + simulated)
     seen, expected = (np.where(known, each, 0).sum(axis=1) for each in (observed, simulated))
     usable = (known.mean(axis=1) > 0.5) & (seen * expected > 0)
-    errors = np.log(seen[usable] / expected[usable])
-    bias = errors.sum() / (len(errors) + PRIOR_SEASONS)
-    variance = (((errors - bias) ** 2).sum() + PRIOR_SEASONS * VOLUME_ERROR**2) / (len(errors) + PRIOR_SEASONS)
-    factors = np.exp(np.sqrt(variance * (1 + 1 / (len(errors) + PRIOR_SEASONS))) * NORMAL)
+    errors, weights = np.log(seen[usable] / expected[usable]), 0.5 ** ((ages[usable] - 1) / BIAS_HALF_LIFE)
+    count, bias = len(errors) + PRIOR_SEASONS, weights @ errors / (weights.sum() + UNBIASED_SEASONS)
+    variance = (((errors - errors.sum() / count) ** 2).sum() + PRIOR_SEASONS * VOLUME_ERROR**2) / count
+    factors = np.exp(np.sqrt(variance * (1 + 1 / count)) * NORMAL)
     return np.asarray(np.exp(bias) * factors / factors.mean())
 
 
 def write_seasons(chain: ForecastChain, data: Data, history: History) -> list[str]:
     """Outlooks from the start of each season in the test period, and from up to six months before. Gives notes."""
-    months, days = chain.settings.season, data.forcing.days
-    month_ends = np.flatnonzero((days + 1).astype("datetime64[M]") != days.astype("datetime64[M]"))
-    seasons = {
-        row: coming_season(months, days[row].item())
-        for row in month_ends[days[month_ends] >= np.datetime64(data.periods.span.start)]
-    }
-    test = data.periods.test
-    whole = [
+    months, days, test = chain.settings.season, data.forcing.days, data.periods.test
+    issues = [
         row
-        for row, season in seasons.items()
-        if season and test and season.start.month == months[0] and test.holds(season.days).all()
+        for row in np.flatnonzero(pd.DatetimeIndex(days).is_month_end & data.periods.span.holds(days))
+        if test and (season := coming_season(months, days[row].item()))
+        if season.start.month == months[0] and test.holds(season.days).all()
     ]
-    if not whole:
+    if not issues:
         return ["The seasonal outlook has no hindcast, since the test period holds no whole season."]
-    if (table := outlooks(chain, history, np.array(whole), chain.models)).empty:
+    if (table := outlooks(chain, history, np.array(issues), chain.models)).empty:
         return [NO_OUTLOOK]
-    table["observed"] = [
-        float(volume(data.observed[Period(start, end).holds(days), data.gauges.index(gauge)]))
-        for start, end, gauge in zip(table["start"], table["end"], table["gauge"], strict=True)
-    ]
-    table.insert(
-        1,
-        "months_ahead",
-        [round((a - b).days / 30.4) for a, b in zip(table["start"], table["issue_date"], strict=True)],
-    )
-    table["crps"] = crps(
-        np.stack(table.pop("quantiles").tolist()).reshape(-1, len(LEVELS)), table["observed"].to_numpy()
-    )
+    seasons = zip(map(Period, table["start"], table["end"]), map(data.gauges.index, table["gauge"]), strict=True)
+    table["observed"] = observed = np.array([volume(data.observed[each.holds(days), at]) for each, at in seasons])
+    table["crps"] = crps(np.stack(table.pop("quantiles").tolist()), observed)
+    table.insert(1, "months_ahead", [round(each.days / 30.4) for each in table["start"] - table["issue_date"]])
     chain.folder.table("seasons.csv", table)
     return []

@@ -7,6 +7,7 @@ import numpy as np
 
 from hydrofw.contracts.arrays import Days, Floats, Ints
 from hydrofw.contracts.basin import Basin
+from hydrofw.contracts.errors import InputError
 from hydrofw.contracts.forcing import Forcing, Variable, WeatherForecasts
 from hydrofw.contracts.period import ALL_TIME, DAYS_PER_YEAR
 from hydrofw.forecasting.weather_errors import FEWEST_ISSUES, USUAL_SKILL, WeatherError, WeatherErrors, transformed
@@ -19,6 +20,7 @@ WeatherAhead = Callable[[Days], Traces]
 """From issue days to their traces."""
 SHIFTS = (0, 8, -8, 16, -16, 4, -4, 12, -12, 20, -20)
 """Days by which a year's weather is moved when there are more traces than years."""
+MOST_MEMBERS = 500
 SEASON_TRACES = 30
 """Spells of earlier years, whose mean is the season's."""
 LABELS = {
@@ -29,8 +31,12 @@ LABELS = {
 
 
 def load_weather_forecasts(settings: Forecast, basin: Basin) -> WeatherForecasts | None:
-    provider = settings.weather
-    return None if isinstance(provider, str) else provider.load_forecasts(basin, ALL_TIME, settings.horizon)
+    if isinstance(settings.weather, str):
+        return None
+    forecasts = settings.weather.load_forecasts(basin, ALL_TIME, settings.horizon)
+    if (members := len(forecasts.variables["temperature"].values)) > MOST_MEMBERS:
+        raise InputError(f"forecast.weather: found {members:,} members; give at most {MOST_MEMBERS}")
+    return forecasts
 
 
 def as_observed(forcing: Forcing, horizon: int) -> WeatherAhead:

@@ -8,6 +8,8 @@ from hydrofw.contracts.errors import InputError
 from hydrofw.contracts.options import option
 from hydrofw.contracts.protocols import ForecastProvider
 
+MOST_THRESHOLDS = 10
+
 
 @frozen
 class Forecast:
@@ -31,6 +33,8 @@ class Forecast:
     def __attrs_post_init__(self) -> None:
         if not self.leads or list(self.leads) != sorted(set(self.leads)):
             raise InputError(f"leads: found {list(self.leads)}; list each once, in rising order")
+        if (count := max(map(len, self.thresholds.values()), default=0)) > MOST_THRESHOLDS:
+            raise InputError(f"thresholds: found {count} at one gauge; give at most {MOST_THRESHOLDS}")
         if len(self.season) not in (0, 2):
             raise InputError(f"season: found {list(self.season)}; give its first and last month, such as [4, 9]")
 

@@ -31,6 +31,13 @@ def silent_gauges(chain: ForecastChain, history: History, row: int, table: pd.Da
             yield f"Readings at {gauge} {since} are missing, negative or left out, so {effect}."
 
 
+def held_back(history: History, issue: date) -> Iterator[str]:
+    for each in history.held_back:
+        if each.action == "left out" and issue in each.days.tolist():
+            keep = f"--keep --set 'quality.keep=[{{at=\"{each.at}\", days={issue}}}]'"
+            yield f"If the reading of {issue} at {each.at} is real, this forecast misses it. To use it, add {keep}."
+
+
 def changes(root: Path, issue: date, inputs: pd.DataFrame) -> Iterator[str]:
     """Since the last real forecast of an earlier day, by its inputs.csv."""
     if not (earlier := [day for day in real_forecasts(root) if day.name < str(issue)]):

@@ -8,13 +8,14 @@ from attrs import evolve, frozen
 
 from hydrofw.contracts.basin import Basin
 from hydrofw.contracts.digest import digest, source_digest
+from hydrofw.contracts.errors import InputError
 from hydrofw.contracts.flows import Flows, Members, Simulation, State
 from hydrofw.contracts.forcing import Forcing
 from hydrofw.contracts.learning import Inputs, Outlook
 from hydrofw.fitting.fitted import Calibrated, Fitted, FittedModels, map_flows
 from hydrofw.fitting.regulated import regulation_so_far
+from hydrofw.io.arrays import read_arrays
 from hydrofw.store.folder import Folder
-from hydrofw.store.inputs import UNREADABLE
 
 SETTLED_DAYS = 60
 """A state is saved this long before the issue day, so that revisions of recent weather leave it valid."""
@@ -73,7 +74,8 @@ def _fingerprint(fitted: Fitted, forcing: Forcing) -> str:
 
 
 def _stored(fitted: Fitted, forcing: Forcing, folder: Folder, file: str) -> Simulation | None:
-    with suppress(*UNREADABLE), np.load(folder.root / file) as arrays:
+    with suppress(InputError, KeyError):
+        arrays = read_arrays(folder.root / file, largest=np.inf)
         if arrays["fingerprint"] == _fingerprint(fitted, forcing.rows(slice(len(arrays["discharge"])))):
             components, state = (
                 {key.removeprefix(group): arrays[key] for key in arrays if key.startswith(group)}

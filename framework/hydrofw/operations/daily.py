@@ -126,6 +126,7 @@ def forecast(
         warnings += [
             *shortfall,
             *sentences(findings, Period(week_ago + timedelta(1), forcing.period.end)),
+            *alerts.held_back(history, issue),
             *alerts.silent_gauges(chain, history, row, tables["forecast"]),
             *alerts.changes(root, issue, tables["inputs"]),
         ]

@@ -26,10 +26,10 @@ Tables = Mapping[str, pd.DataFrame]
 def bulletin_page(
     title: str, tables: Tables, thresholds: Mapping[str, Sequence[float]], warnings: Sequence[str], basis: Sequence[str]
 ) -> str:
-    table = tables["forecast"]
+    table, by_gauge = tables["forecast"], {name: t.groupby("gauge") for name, t in tables.items() if "gauge" in t}
     sections = [Section("Check first", [Callout("Today's data", warnings, "doubtful")]) if warnings else None]
     for gauge in table["gauge"].unique():
-        own = {name: each[each["gauge"] == gauge] for name, each in tables.items() if "gauge" in each}
+        own = {name: each.get_group(gauge) for name, each in by_gauge.items() if gauge in each.groups}
         sections.append(Section(gauge, gauge_blocks(own, sorted(thresholds.get(gauge, ())))))
     for name, rows in tables["energy"].groupby("name", sort=False) if "energy" in tables else ():
         caption = "At the forecast flow, and at the ends of its band."
@@ -65,7 +65,7 @@ def gauge_blocks(tables: Tables, thresholds: Sequence[float]) -> list[Block]:
             "1 hm³ is a million m³.",
         ),
     ]
-    if len(season := tables.get("season", pd.DataFrame())):
+    if (season := tables.get("season")) is not None:
         title = f"Seasonal outlook, {season['start'].iloc[0]:%d %b} to {season['end'].iloc[0]:%d %b %Y}"
         caption = "From today's snow, ice and groundwater, under the weather of past years."
         blocks.append(

@@ -1,7 +1,6 @@
 """A run's weather and discharge as one .npz file, so that the folder serves without the files it was made from."""
 
 import math
-import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +11,6 @@ from hydrofw.contracts.arrays import Floats
 from hydrofw.contracts.errors import InputError
 from hydrofw.contracts.forcing import Forcing, Variable
 from hydrofw.io.arrays import read_arrays
-
-UNREADABLE = (OSError, ValueError, EOFError, KeyError, TypeError, RuntimeError, zipfile.BadZipFile)
-"""What NumPy and zipfile raise on a damaged .npz file."""
 
 
 def save_inputs(forcing: Forcing, observed: Floats, path: Path, **labels: Any) -> None:

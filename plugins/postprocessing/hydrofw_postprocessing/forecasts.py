@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -19,6 +18,10 @@ LEAST_SPREAD = 0.01
 """Members that differ by less than this share of the mean error differ by rounding, which predicts nothing."""
 HALF_WAY_DAYS = 250
 """With so many days of record, a gauge's own errors count as much in its intervals as those across basins."""
+PULL = 0.1
+"""The share of the way to the climatology that a long lead's update starts from. Chosen on 19 training basins."""
+NEIGHBOURS = 4
+"""The most gauges above and below whose errors enter an update: those nearest in area."""
 
 
 @frozen(eq=False)
@@ -43,14 +46,17 @@ class ForecastErrors:
     """[gauge] m³/s."""
     simulation: SimulationErrors | None = None
     """For the gauges with too short a record for `leads`. Runs of formats 1 and 2 have none."""
+    neighbours: int | None = None
+    """Those runs drew on all."""
 
     @classmethod
     def of(cls, raw: RawOutput, observed: Floats, parameters: int) -> "ForecastErrors":
+        assert raw.issues is not None
         mean_flow = np.nansum(observed, axis=0) / np.maximum(np.isfinite(observed).sum(axis=0), 1) + 1e-9
         outcomes, misses, leads = raw.aligned(observed), raw.aligned(observed - raw.simulation.discharge), []
         spread, learned = raw.members.std(axis=0), not isinstance(raw.simulation, Simulation)
         simulated_mean = np.nanmean(np.abs(raw.simulation.discharge), axis=0) + 1e-9
-        for at, (recent, terms) in enumerate(gauge_predictors(raw, mean_flow)):
+        for at, (recent, terms) in enumerate(gauge_predictors(raw, mean_flow, NEIGHBOURS)):
             for lead in range(raw.mean.shape[1]):
                 known = np.isfinite(outcomes[:, lead, at] + terms[:, lead].sum(axis=1) + raw.mean[:, lead, at])
                 if known.sum() < FEWEST_DAYS:
@@ -58,24 +64,26 @@ class ForecastErrors:
                 outcome, flow, miss = outcomes[known, lead, at], raw.mean[known, lead, at], misses[known, lead, at]
                 level = np.abs(flow) / mean_flow[at]
                 prior, share = lead_prior(raw.weather, lead + 1), 1 / (1 + (known.sum() / HALF_WAY_DAYS) ** 2)
+                pull, read = PULL * lead / (lead + 1), np.bincount(raw.issues[known]) > 0
                 coefficients, corrections = fit_update(
-                    terms[known, lead], outcome - flow, level, lead + 1, prior.coefficients, partly=learned
+                    terms[known, lead], outcome - flow, level, lead + 1, prior.coefficients, pull, partly=learned
                 )
                 updated = np.maximum(flow + corrections, 0)
                 sizes = [each[known] for each in variance_predictors(recent, raw.mean[..., at], spread[..., at], lead)]
                 sizes[1] *= sizes[1].mean() > LEAST_SPREAD * np.abs(outcome - updated).mean()
                 # A network's raw forecast has seen the gauge, so without it expect at least the simulation's error.
                 unaided = outcome - flow if np.var(outcome - flow) > np.nanvar(miss) else np.nan_to_num(miss)
-                live = fit_errors(outcome - updated, parameters, updated, *sizes).with_yearly_bias(known, updated=True)
-                dead = fit_errors(unaided, parameters, flow, *sizes[:-1]).with_yearly_bias(known)
+                live = fit_errors(outcome - updated, parameters, updated, *sizes).with_yearly_bias(read, updated=True)
+                dead = fit_errors(unaided, parameters, flow, *sizes[:-1]).with_yearly_bias(read)
                 live = live.blended(prior.updated.scaled(simulated_mean[at]), share)
                 dead = dead.blended(prior.without_gauge.scaled(simulated_mean[at]), share)
                 leads.append(LeadErrors(at, lead + 1, coefficients, live, dead, np.mean((outcome - updated) ** 2)))
-        return cls(leads, find_reaches(raw.basin, observed), mean_flow, SimulationErrors.of(raw, observed, parameters))
+        simulation = SimulationErrors.of(raw, observed, parameters)
+        return cls(leads, find_reaches(raw.basin, observed), mean_flow, simulation, NEIGHBOURS)
 
     def apply(self, raw: RawOutput) -> Prediction:
         assert raw.issues is not None
-        recents, terms = zip(*gauge_predictors(raw, self.mean_flow), strict=True)
+        recents, terms = zip(*gauge_predictors(raw, self.mean_flow, self.neighbours), strict=True)
         week = np.maximum(raw.issues[:, None] + np.arange(-LONGEST_TRAVEL_DAYS, 1), 0)
         past = np.where(np.isfinite(raw.observed), raw.observed, raw.simulation.discharge)[week]
         updated, variance = np.maximum(raw.mean, 0), np.full(raw.mean.shape[1:], np.nan)
@@ -109,10 +117,8 @@ class ForecastErrors:
                 quantiles[:, :, at] = self.simulation.around(raw, members[..., at], at)
         for each in self.leads:
             lead, at = each.lead - 1, each.gauge
-            flow, sizes = (
-                final[:, lead, at],
-                variance_predictors(recents[at], raw.mean[..., at], spread[..., at], lead),
-            )
+            flow = final[:, lead, at]
+            sizes = variance_predictors(recents[at], raw.mean[..., at], spread[..., at], lead)
             live = each.updated.offsets(flow, *sizes, doubt=doubt[:, at])
             dead = each.without_gauge.offsets(flow, *sizes[:-1], doubt=doubt[:, at])
             quantiles[:, lead, at] = flow_quantiles(flow, dead + recents[at].freshness ** 4 * (live - dead))
@@ -132,18 +138,15 @@ class ForecastErrors:
             }
 
 
-def gauge_predictors(raw: RawOutput, mean_flow: Floats) -> Iterator[tuple[RecentErrors, Floats]]:
-    """For each gauge, its recent errors and the update's predictors, which draw on the gauges above and below too."""
+def gauge_predictors(raw: RawOutput, mean_flow: Floats, most: int | None) -> Iterator[tuple[RecentErrors, Floats]]:
+    """For each gauge, its recent errors and the update's predictors, which draw on the `most` nearest gauges too."""
     assert raw.issues is not None
-    recents = [
-        recent_errors(*pair, raw.issues) for pair in zip(raw.observed.T, raw.simulation.discharge.T, strict=True)
-    ]
-    for at, (recent, nested) in enumerate(zip(recents, raw.basin.nesting ^ raw.basin.nesting.T, strict=True)):
+    simulated, area = raw.simulation.discharge.T, np.log(raw.basin.gauge_area)
+    recents = [recent_errors(*pair, raw.issues) for pair in zip(raw.observed.T, simulated, strict=True)]
+    for at, nested in enumerate(map(np.flatnonzero, raw.basin.nesting ^ raw.basin.nesting.T)):
+        nearest = [recents[each] for each in sorted(nested[np.argsort(abs(area[nested] - area[at]))[:most]])]
         usual = None if raw.climatology is None else raw.climatology[..., at]
-        yield (
-            recent,
-            update_predictors(recent, list(compress(recents, nested)), raw.mean[..., at], usual, mean_flow[at]),
-        )
+        yield recents[at], update_predictors(recents[at], nearest, raw.mean[..., at], usual, mean_flow[at])
 
 
 def variance_predictors(recent: RecentErrors, mean: Floats, spread: Floats, lead: int) -> tuple[Floats, ...]:

@@ -73,12 +73,19 @@ def update_predictors(
 
 
 def fit_update(
-    predictors: Floats, errors: Floats, level: Floats, lead: int, prior: Floats, *, partly: bool = False
+    predictors: Floats,
+    errors: Floats,
+    level: Floats,
+    lead: int,
+    prior: Floats,
+    pull: float = 0,
+    *,
+    partly: bool = False,
 ) -> tuple[Floats, Floats]:
     """The coefficients, and each case's correction as found without its own block of days.
 
-    The first coefficients start from the `prior`, and the others from zero. A model that may have used the gauge
-    already takes the prior only `partly`.
+    The first coefficients start from the `prior`, the last from the `pull` and the others from zero. A model that may
+    have used the gauge already takes the prior only `partly`.
 
     One flood would dominate a short record, so large errors weigh less (Huber's loss), and so do high flows, `level`
     being the forecast over the mean flow. Both weightings weaken with the root of the record's length in years.
@@ -93,6 +100,7 @@ def fit_update(
         if partly:
             usual = terms @ prior
             start = prior * (1 + huber_ridge(usual[:, None], errors[cases] - usual, weights, ease, GAIN_DAYS))
+        start = np.append(start[:-1], start[-1] + pull)
         return start + huber_ridge(terms, errors[cases] - terms @ start, weights, ease, days)
 
     cases, corrections = np.arange(len(errors)), np.zeros(len(errors))
