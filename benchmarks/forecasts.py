@@ -3,12 +3,15 @@
 python benchmarks/forecasts.py skill [--record summer]    scores the `judge` basins, with no future weather
 python benchmarks/forecasts.py prior                      remakes forecast_prior.json from `train` basins
 python benchmarks/forecasts.py quebec                     scores real weather forecasts, and none
+python benchmarks/forecasts.py growth                     costs of ten times the members, leads, days and gauges
 """
 
 import argparse
 import json
 import re
 import tempfile
+import time
+import tracemalloc
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -19,11 +22,14 @@ import xarray as xr
 from attrs import asdict
 
 import hydrofw
+from gauges import write_manifest
 from harness import DATA, MANIFESTS
 from hydrofw.contracts.learning import no_progress
 from hydrofw.fitting.fitted import predict_all
 from hydrofw.forecasting.chain import ForecastChain
+from hydrofw.forecasting.hindcast import write_hindcast
 from hydrofw.runs.reopening import reopen
+from hydrofw.store.folder import Folder
 from hydrofw_postprocessing import forecast_prior
 from hydrofw_postprocessing.forecasts import gauge_predictors, variance_predictors
 from hydrofw_postprocessing.intervals import fit_errors
@@ -114,6 +120,40 @@ def quebec(_):
         print("climatology", by_lead(run, "climatology").reindex(["nse", "crps"]).round(3), sep="\n")
 
 
+def growth(_):
+    """Processor time and allocated memory of the hindcast and of a morning, on the Sitter with synthetic gauges."""
+
+    def cost(folder, gauges=5, members=10, leads=3, years=1):
+        settings = {"calibration.evaluations": 100, "periods.calibration": ["2009-01-01", "2010-12-31"]}
+        settings |= {"periods.test": ["2011-01-01", f"{2010 + years}-12-31"], "models.gdm.use": "gdm"}
+        settings |= {"forecast": {"leads": [*range(1, leads + 1)], "traces": members}}
+        manifest, data, models = reopen(
+            hydrofw.run(write_manifest(folder, gauges), folder / "run", (), settings, report=False).folder
+        )
+        chain = ForecastChain(manifest, None, data.for_fitting, models, Folder(Path(tempfile.mkdtemp(dir=folder))))
+        flows, found = predict_all(models, data.basin, data.forcing), {}
+        jobs = {
+            "hindcast": (write_hindcast, chain, data, flows, manifest.metrics),
+            "morning": (hydrofw.forecast, folder / "run"),
+        }
+        for name, (job, *arguments) in jobs.items():
+            tracemalloc.start()
+            started = time.process_time()
+            job(*arguments)
+            found |= {
+                f"{name} s": time.process_time() - started,
+                f"{name} MB": tracemalloc.get_traced_memory()[1] / 1e6,
+            }
+            tracemalloc.stop()
+        return pd.Series(found)
+
+    with tempfile.TemporaryDirectory() as scratch:
+        _, base = (cost(Path(scratch)) for _ in range(2))
+        print(base.round(1).to_dict())
+        for name, size in {"members": 100, "leads": 30, "years": 10, "gauges": 50}.items():
+            print(f"Ten times the {name}:", (cost(Path(scratch), **{name: size}) / base).round(1).to_dict(), flush=True)
+
+
 def hindcast_cases(run):
     """By weather and lead, every third test day's [outcome, forecast, 3 variance predictors, 9 update predictors]."""
     manifest, data, models = reopen(run.source, {"forecast": {}})
@@ -154,7 +194,7 @@ def prior(record):
 
 
 if __name__ == "__main__":
-    commands = {each.__name__: each for each in (skill, prior, quebec)}
+    commands = {each.__name__: each for each in (skill, prior, quebec, growth)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("command", choices=commands)
     parser.add_argument("--record", choices=("year", "summer"), default="year")

@@ -151,3 +151,12 @@ def test_each_station_takes_the_forecast_for_the_area_that_it_serves():
     # The upper box usually has 6 mm, so its 12 mm double both stations; the lower box's 20 mm are the lower station's.
     assert found["precipitation"].ravel() == pytest.approx([16, (8 + 3 * 20) / 4])
     assert found["temperature"].ravel() == pytest.approx([2 - 0.3 * 6.5, (2 + 1.3 * 6.5 + 3 * (14 - 0.2 * 6.5)) / 4])
+
+
+def test_too_many_members_or_thresholds_are_refused_before_fitting(project):
+    crowd = project.plugin(FAN.replace("variable(12, 12)", "variable(*[12] * 501)"))
+    with pytest.raises(hydrofw.InputError, match="found 501 members; give at most 500"):
+        project.run(crowd | {"forecast.weather": "deluge"})
+    with pytest.raises(hydrofw.InputError, match="found 11 at one gauge; give at most 10"):
+        project.run({"forecast.thresholds.outlet": [*range(11)]})
+    assert not project.out.exists()

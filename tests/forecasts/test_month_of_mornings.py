@@ -6,8 +6,11 @@ from datetime import date, timedelta
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import hydrofw
+from hydrofw.forecasting.readings import contradicted
 from hydrofw.operations import daily
 from hydrofw.store.folder import SharedFolder
 
@@ -113,10 +116,24 @@ def test_the_last_weather_forecast_stands_in_for_a_missing_one(service):
 
 def test_a_flood_that_the_models_miss_is_used_once_it_is_kept_or_confirmed(service):
     service.table.loc["2007-06-01":"2007-06-02", "flow"] *= 6
-    held_back = service.morning("2007-06-01", "quality.keep")["discharge"][0]
+    held_back = service.morning("2007-06-01", "this forecast misses it")["discharge"][0]
     kept = hydrofw.forecast(service.project.out, overrides={"quality.keep": [{"days": "2007-06-01"}]})
     assert kept.table["discharge"][0] > 2 * held_back
     assert service.morning("2007-06-02", "on 2007-06-01")["discharge"][0] > 2 * held_back
+
+
+@given(st.integers(400, 498), st.sampled_from([0.02, 8, 100]), st.floats(0.01, 1000))
+def test_one_wild_reading_is_held_back_alone_in_a_river_of_any_size(day, factor, size):
+    simulated = size * (3 + np.sin(np.arange(500) / 9))
+    observed = simulated * np.random.default_rng(0).lognormal(0, 0.05, 500)
+    observed[day] *= factor
+    flags = contradicted(observed, simulated[None], np.arange(500) < 400)
+    assert np.flatnonzero(np.any([*flags.values()], axis=0)).tolist() == [day]
+
+
+def test_a_coarse_gauge_is_not_taken_for_a_stuck_one():
+    simulated = 3 + 2 * np.sin(np.arange(500) / 9)
+    assert not np.any([*contradicted(simulated.round(), simulated[None], np.arange(500) < 400).values()])
 
 
 def test_a_forecast_stopped_after_any_file_loses_nothing(service, monkeypatch):

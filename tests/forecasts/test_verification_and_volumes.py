@@ -130,6 +130,18 @@ def test_the_seasonal_outlook_knows_the_snow_and_equals_its_hindcast(project):
     assert hydrofw.forecast(project.out).season.loc[0, "volume_hm3"] > 1.05 * hindcast["volume_hm3"]
 
 
+def test_the_seasonal_outlook_follows_the_last_seasons_bias_and_sees_no_later_reading(project):
+    periods = {"calibration": ["2002-01-01", "2005-12-31"], "test": ["2006-01-01", "2006-12-31"]}
+    project.run({"forecast": {"leads": [1], "traces": 2, "season": [4, 7]}, "periods": periods})
+    issues = date(2006, 3, 31), date(2007, 3, 31)
+    before = [hydrofw.forecast(project.out, day).season.loc[0, "volume_hm3"] for day in issues]
+    project.table.loc["2006-04":, "flow"] *= 2
+    project.save()
+    after = [hydrofw.forecast(project.out, day).season.loc[0, "volume_hm3"] for day in issues]
+    share = 1 / (0.5 + sum(0.5 ** (age / 4) for age in range(5)))
+    assert np.divide(after, before) == pytest.approx([1, 2**share], rel=0.01)
+
+
 def test_a_season_needs_two_months(project):
     with pytest.raises(InputError, match="first and last month"):
         project.run({"forecast.season": [4, 5, 6]})

@@ -4,5 +4,5 @@ import pytest
 
 
 @pytest.fixture
-def reference_forecasting_page(reader, project):
-    reader.hydrofw("run", project.manifest, "--out", "runs/basin", "--set", "forecast.leads=[1]")
+def forecasts_page(reader):
+    reader.add_options("hydrofw demo", "--only gdm --set calibration.evaluations=200 --set forecast.traces=3")

@@ -9,7 +9,19 @@ from matplotlib.dates import num2date
 
 from hydrofw.contracts.protocols import RECOMMENDED
 from hydrofw.report.figures import DISCHARGE, GREY, chart, new_axes
-from hydrofw.report.layout import Block, Bullets, Callout, Cell, Chart, Section, Table, figure, number, render_page
+from hydrofw.report.layout import (
+    Block,
+    Bullets,
+    Callout,
+    Cell,
+    Chart,
+    Section,
+    Table,
+    figure,
+    number,
+    render_page,
+    section,
+)
 from hydrofw.report.series import PALETTE
 
 FANS = (("q05", "q95", "90 % band", 0.18), ("q25", "q75", "50 % band", 0.35))
@@ -27,10 +39,14 @@ def bulletin_page(
     title: str, tables: Tables, thresholds: Mapping[str, Sequence[float]], warnings: Sequence[str], basis: Sequence[str]
 ) -> str:
     table, by_gauge = tables["forecast"], {name: t.groupby("gauge") for name, t in tables.items() if "gauge" in t}
-    sections = [Section("Check first", [Callout("Today's data", warnings, "doubtful")]) if warnings else None]
+    sections, alarms = [], []
     for gauge in table["gauge"].unique():
         own = {name: each.get_group(gauge) for name, each in by_gauge.items() if gauge in each.groups}
-        sections.append(Section(gauge, gauge_blocks(own, sorted(thresholds.get(gauge, ())))))
+        callout, *blocks = gauge_blocks(own, sorted(thresholds.get(gauge, ())))
+        sections.append(Section(gauge, [callout, *blocks]))
+        if len(by_gauge["forecast"]) > 1 and isinstance(callout, Callout) and callout.tone in ("bad", "doubtful"):
+            alarms.append(Callout(f"{gauge}: {callout.headline}", callout.details, callout.tone))
+    first = [Callout("Today's data", warnings, "doubtful")] if warnings else []
     for name, rows in tables["energy"].groupby("name", sort=False) if "energy" in tables else ():
         caption = "At the forecast flow, and at the ends of its band."
         body = table_rows(rows["valid_date"].dt.strftime(DAY), rows, ("energy_mwh", "q05", "q95"))
@@ -38,7 +54,8 @@ def bulletin_page(
     subtitle = (
         f"Forecast of daily mean flow, from what was known at the end of {table['issue_date'].iloc[0]:%a %Y-%m-%d}"
     )
-    return render_page(title, subtitle, [*sections, Section("What it rests on", [Bullets(basis)])])
+    top = section("Check first", [*first, *alarms])
+    return render_page(title, subtitle, [top, *sections, Section("What it rests on", [Bullets(basis)])])
 
 
 def gauge_blocks(tables: Tables, thresholds: Sequence[float]) -> list[Block]:
