@@ -86,8 +86,7 @@ class Processes:
         while waiting or running:
             while waiting and idle:
                 position, slot = waiting.popleft(), idle.pop()
-                with _environment(thread_settings(self.threads)):
-                    running[self._submit(slot, function, tasks[position])] = position, slot
+                running[self._submit(slot, function, tasks[position])] = position, slot
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 position, slot = running.pop(future)
                 idle.append(slot)
@@ -97,16 +96,22 @@ class Processes:
                 deaths[position] += 1
                 if deaths[position] < ATTEMPTS:
                     waiting.appendleft(position)
+                elif self._submit(slot, abs, 0).exception():
+                    raise InputError(
+                        "the workers cannot start, for the reason that they printed. They import the calling script, "
+                        'which must call hydrofw under `if __name__ == "__main__":`'
+                    )
                 else:
                     yield position, WorkerLostError()
 
     def _submit(self, slot: int, function: Callable[[Task], Result], task: Task) -> Future[Result]:
-        try:
-            return self.processes[slot].submit(function, task)
-        except BrokenProcessPool:
-            self.processes[slot].shutdown()
-            self.processes[slot] = _process()
-            return self.processes[slot].submit(function, task)
+        with _environment(thread_settings(self.threads)):
+            try:
+                return self.processes[slot].submit(function, task)
+            except BrokenProcessPool:
+                self.processes[slot].shutdown()
+                self.processes[slot] = _process()
+                return self.processes[slot].submit(function, task)
 
 
 def _process() -> ProcessPoolExecutor:

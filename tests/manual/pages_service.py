@@ -11,9 +11,10 @@ def cluster(reader, tmp_path):
     from distributed import LocalCluster
 
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "local_directory": tmp_path / "dask"}
-    with LocalCluster(n_workers=1, threads_per_worker=1, scheduler_kwargs={"dashboard": False}, **options) as local:
+    options |= {"processes": False, "protocol": "tcp://", "scheduler_kwargs": {"dashboard": False}}
+    with LocalCluster(n_workers=1, threads_per_worker=1, **options) as local:
         reader.replace("tcp://127.0.0.1:8786", local.scheduler_address)
-        yield
+        yield f"--scheduler {local.scheduler_address}"
 
 
 @pytest.fixture
@@ -23,5 +24,5 @@ def many_basins_page(reader, data, cluster):
     with xr.open_dataset(data / "basins/norway.nc") as norway:
         norway.isel(basin=[1], time=slice(3287, 4383)).to_netcdf("norway.nc")
     small = "start=nothing", "networks=1", "units=4", "rounds=1"
-    reader.add_options("hydrofw train", " ".join(f"--set model.training.{each}" for each in small))
-    reader.add_options("hydrofw batch", QUICK)
+    reader.add_options("hydrofw train", cluster + "".join(f" --set model.training.{each}" for each in small))
+    reader.add_options("hydrofw batch", f"{cluster} {QUICK}")

@@ -138,6 +138,14 @@ def test_the_workers_end_with_a_killed_command(river, tmp_path):
     pytest.fail("the worker lives on")
 
 
+def test_workers_that_cannot_start_are_not_tried_on_every_task(tmp_path):
+    (tmp_path / "unguarded.py").write_text(
+        "from hydrofw.workers import open_pool\nwith open_pool(1, None) as pool:\n    [*pool.each(abs, range(1000))]"
+    )
+    ended = subprocess.run([sys.executable, tmp_path / "unguarded.py"], capture_output=True, text=True, timeout=300)
+    assert "the workers cannot start" in ended.stderr.splitlines()[-1]
+
+
 def test_a_scheduler_that_does_not_answer_is_named_and_earlier_results_stay(river, serial, cli, monkeypatch):
     monkeypatch.setattr(pools, "CONNECT_SECONDS", 0.2)
     earlier = serial["south", 2].folder

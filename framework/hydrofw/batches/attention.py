@@ -13,8 +13,8 @@ from hydrofw.report.series import judged_period, ranking, scores_at
 from hydrofw.store.inputs import load_inputs
 from hydrofw.store.run import Run
 
-ERROR_RATIO = 2
-"""Skill is poor from this many times the expected squared error."""
+ERROR_RATIO, BEST_EXPECTED = 2, 0.95
+"""Skill is poor from this many times the expected squared error; and the highest NSE that is ever expected."""
 MISSED = 0.25
 """The share of days outside the 90 % interval from which it does not hold."""
 LEFT_OUT_DAYS = 30
@@ -105,16 +105,15 @@ def _expected(run: Run, model: str, gauge: str) -> float:
 
 
 def _poor(skill: Skill, median: float) -> list[Concern]:
-    own = np.isfinite(skill.expected)
-    expected, source = (
-        (skill.expected, "basins with as much evidence reach") if own else (median, "the batch's median is")
-    )
+    """The graver of the shortfalls from what was expected and from climatology."""
+    expected = skill.expected, "basins with as much evidence reach", ERROR_RATIO
+    if np.isnan(skill.expected):
+        expected = median, "the batch's median is", ERROR_RATIO
     found = []
-    for usual, allowed, words in ((expected, ERROR_RATIO, source), (skill.climatology, 1, "climatology reaches")):
-        ratio = (1 - skill.nse) / (allowed * max(1 - usual, 0.05))
-        found += _measured(
-            "poor skill", ratio, f"NSE is {skill.nse:.2f}; {words} {usual:.2f}.", skill.gauge, skill.model
-        )
+    for usual, words, allowed in (expected, (skill.climatology, "climatology reaches", 1)):
+        ratio = (1 - skill.nse) / (allowed * (1 - min(usual, BEST_EXPECTED)))
+        detail = f"NSE is {skill.nse:.2f}; {words} {usual:.2f}."
+        found += _measured("poor skill", ratio, detail, skill.gauge, skill.model)
     return sorted(found)[-1:]
 
 
@@ -132,15 +131,12 @@ def _unnatural(run: Run) -> Iterator[Concern]:
     if not run.has("structures.csv"):
         forcing, observed = load_inputs(run.file("inputs.npz"))
         enough = np.where(np.isfinite(observed).sum(axis=0) >= FEWEST_DAYS, observed, np.nan)
-        for gauge, signs in zip(
-            run.gauges, signs_of_regulation(Training(Inputs(run.basin, forcing), enough, enough)), strict=True
-        ):
+        found = signs_of_regulation(Training(Inputs(run.basin, forcing), enough, enough))
+        for gauge, signs in zip(run.gauges, found, strict=True):
             if signs:
                 yield Concern("unnatural flow", 1, f"{signs[0].upper()}{signs[1:]}.", gauge)
 
 
-def _unlike(run: Run) -> Iterator[Concern]:
-    for model, record in run.record["models"].items():
-        yield from (
-            Concern("unlike the training basins", 1, note, "", model) for note in record["notes"] if UNLIKE in note
-        )
+def _unlike(run: Run) -> list[Concern]:
+    notes = (note for model in run.record["models"].values() for note in model["notes"])
+    return [Concern("unlike the training basins", 1, note) for note in notes if UNLIKE in note]

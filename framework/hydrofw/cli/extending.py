@@ -9,6 +9,7 @@ import typer
 from rich.table import Table
 
 from hydrofw.cli.screen import OnlyOption, RunArgument, SetOption, Terminal, console, parse_overrides
+from hydrofw.cli.training import SchedulerOption, WorkersOption
 from hydrofw.contracts.errors import InputError
 from hydrofw.registry import KINDS, discover
 
@@ -30,8 +31,8 @@ def batch(
     only: OnlyOption = None,
     overrides: SetOption = None,
     reports: Annotated[bool, typer.Option("--reports", help="Also draw each run's own report.")] = False,
-    workers: Annotated[int | None, typer.Option(metavar="N", help="Local processes; by default one per core.")] = None,
-    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Use this Dask scheduler instead.")] = None,
+    workers: WorkersOption = None,
+    scheduler: SchedulerOption = None,
 ) -> None:
     """Run manifests over many basins, seeds or settings, into one score table and one report."""
     from hydrofw.batches import batch

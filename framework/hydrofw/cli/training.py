@@ -9,6 +9,8 @@ from rich.table import Table
 from hydrofw.cli.screen import ManifestArgument, SetOption, Terminal, console, parse_overrides
 
 app = typer.Typer()
+WorkersOption = Annotated[int | None, typer.Option(metavar="N", help="Local processes; by default one per core.")]
+SchedulerOption = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Use this Dask scheduler instead.")]
 
 
 @app.command()
@@ -16,8 +18,8 @@ def train(
     manifest: ManifestArgument,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="By default runs/<manifest>.")] = None,
     overrides: SetOption = None,
-    workers: Annotated[int | None, typer.Option(metavar="N", help="Local processes; by default one per core.")] = None,
-    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Use this Dask scheduler instead.")] = None,
+    workers: WorkersOption = None,
+    scheduler: SchedulerOption = None,
 ) -> None:
     """Train a model across many basins, and score it on some that are held out."""
     from hydrofw.training import training
