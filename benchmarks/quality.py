@@ -4,7 +4,9 @@ import argparse
 import tempfile
 import time
 from collections import Counter
+from contextlib import suppress
 from datetime import date
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -77,7 +79,12 @@ temperature = {{ column = "t", unit = "degC" }}
 """
 
 
+@cache
 def cases(role):
+    return list(_cases(role))
+
+
+def _cases(role):
     for file in sorted((DATA / "basins").glob("*.nc")):
         basins = xr.load_dataset(file)
         spans = {
@@ -200,7 +207,7 @@ def nse(case, simulated):
 def injected(role, every, fit):
     """A fault that is not caught costs the change in the test NSE that the run reports."""
     rows = []
-    for number, case in enumerate(list(cases(role))[::every]):
+    for number, case in enumerate(cases(role)[::every]):
         if case.table["q"][str(case.periods.test.start) :].count() < 365:
             continue
         try:
@@ -220,6 +227,25 @@ def injected(role, every, fit):
     show(f"{role}: caught, of {len(table):,} faults", table["caught"].mean(), "%")
     if fit:
         show(f"{role}: caught, or costing under 0.01 of NSE", table["caught or harmless"].mean(), "%", "95")
+
+
+def slips(role, every):
+    """A misplaced decimal mark on one day in about each year, apart from the faults above."""
+    rows = []
+    for number, case in enumerate(cases(role)[::every]):
+        days = case.table["q"].iloc[np.random.default_rng(number).integers(360) :: 360].pipe(lambda q: q[q > 0]).index
+        fitted = case.periods.calibration.holds(days.to_numpy("datetime64[D]"))
+        for factor in (10, 0.1):
+            flow = case.table["q"].mask(case.table.index.isin(days), factor * case.table["q"])
+            with suppress(InputError):
+                observed = evolve(case, table=case.table.assign(q=flow)).control().observed[:, 0]
+                rows += [(factor, *row) for row in zip(fitted, np.isnan(observed[flow.index.isin(days)]), strict=True)]
+    for (factor, fitted), out in pd.DataFrame(rows).groupby([0, 1])[2]:
+        show(
+            f"{role}: left out of {len(out):,} slips of x{factor:g}, {'fitted' if fitted else 'later'}",
+            100 * out.mean(),
+            "%",
+        )
 
 
 def speed():
@@ -242,4 +268,5 @@ if __name__ == "__main__":
     options = parser.parse_args()
     sound_records(options.role)
     injected(options.role, options.every, not options.no_fits)
+    slips(options.role, options.every)
     speed()

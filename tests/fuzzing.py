@@ -67,6 +67,8 @@ def damage_trial(random, file, text, encoding, column, truth):
         found = flow_in(file, column)
     except InputError as error:
         return _refused(error, file.name)
+    if found.empty:  # A run refuses a gauge without values.
+        return "refused"
     assert len(wrong := _differences(found, truth)) <= 3 * count, f"{len(wrong)} days differ, from {wrong[0]}"
     return "read"
 
@@ -96,7 +98,7 @@ def workbook_trial(random, folder):
 
 def manifest_trial(random, folder, text=MANIFEST):
     """Odd values under keys that exist, or damage to the text. The folder holds the files of a `Project`."""
-    keys = random.choices(_keys(), k=random.randint(0, 3))
+    keys = random.choices(_keys(), k=random.choice([0, 1, 1, 1, 3]))
     overrides = {key: value for steps in keys for key, value in _settings(random, steps)}
     for _ in range(0 if overrides else random.randint(1, 3)):
         text = _damaged(random, text, [*SCRAPS, *VALUES, *"[]{}"])

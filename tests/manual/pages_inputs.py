@@ -15,11 +15,6 @@ def services(reader, alps):  # noqa: F811
 
 
 @pytest.fixture
-def reference_from_a_point_page(reader, services):
-    reader.add_options("hydrofw run", "--only gdm")
-
-
-@pytest.fixture
 def reference_init_page(reader, project):
     Path("my-basin").mkdir()
     names = {"p": "precipitation_mm", "t": "temperature_degC", "flow": "discharge_m3s"}

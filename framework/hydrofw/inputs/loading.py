@@ -244,7 +244,7 @@ def _refuse_empty_gauges(experiment: Experiment, data: Data) -> None:
     where = f"the calibration period ({experiment.periods.calibration})" if period else "the periods"
     Problems(
         f"gauges.{name}.discharge: 0 usable days in {where}. "
-        "Move the periods, or leave out discharge to simulate without it"
+        "Check its column, move the periods, or leave out discharge to simulate without it"
         for name, count in zip(data.gauges, usable, strict=True)
         if (name not in experiment.gauges or experiment.gauges[name].discharge) and not count
     ).raise_any()

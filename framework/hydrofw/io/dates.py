@@ -42,7 +42,7 @@ class Stamps:
     offset: Floats | None = None
     """[row] seconds ahead of UTC, if the stamps say."""
     closing: bool = False
-    """Whether midnight is written as 24:00, which shows that a time marks the end of its interval."""
+    """Whether midnight is mostly written as 24:00, which shows that a time marks the end of its interval."""
 
 
 def parse_stamps(texts: Texts, date_format: str | None, place: Place, advice: str = "") -> Stamps:
@@ -75,7 +75,8 @@ def with_clock(days: Days, clocks: Texts, place: Place) -> Stamps:
         row = int(bad.argmax())
         raise InputError(f"{place(row)}: {clocks[row].strip()[:60]!r} is not a time of day; write it like 18:30")
     times = days + np.round(seconds).astype("timedelta64[s]")[codes]
-    return Stamps(times, None if np.isnan(offset).any() else offset[codes], bool((seconds == 86_400).any()))
+    late, early = (np.count_nonzero(seconds[codes] == midnight) for midnight in (86_400, 0))
+    return Stamps(times, None if np.isnan(offset).any() else offset[codes], bool(late >= max(early, 1)))
 
 
 def calendar_days(year: Floats, month: Floats, day: Floats) -> Days:

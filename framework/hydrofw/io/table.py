@@ -171,7 +171,7 @@ class Table:
         names = [cells.key(name) for name in self.names]
         if "date" in self.kinds or any(re.fullmatch("|".join(cells.DATE_PARTS.values()), name) for name in names):
             return names
-        sample = self.body.iloc[:400, :12].apply(pd.to_numeric, errors="coerce")
+        sample = self.body.iloc[:400, :12].map(lambda cell: cells.number(cells.text(cell), ".")).astype(float)
 
         def counts(column: int, lowest: int, highest: int) -> bool:
             """One mistyped date in ten is left for the message that names its line."""

@@ -159,6 +159,8 @@ def _decimal(rows: Rows) -> str | None:
 def _table(where: str, rows: Rows, layout: Layout, body: pd.DataFrame, decimal: str | None) -> Table:
     """Without empty rows, comments, repeated headers, and whatever stands under the last row of values."""
     body.index += layout.start + 1
+    unanchored = body[body[layout.anchor].isna() | (body[layout.anchor] == "")]
+    body = body.drop(unanchored.index[(unanchored.isna() | (unanchored == "")).all(axis=1)])
     anchors = body[layout.anchor].to_numpy()
     if anchors.dtype == object:
         doubtful = np.flatnonzero(~np.strings.isdigit(anchors.astype("U1")))

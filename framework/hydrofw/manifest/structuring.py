@@ -184,7 +184,7 @@ class Structurer:
             raise InputError(
                 f"{key}.use: {'missing' if name is None else f'found {_shown(name)}'}; give one of: {names}"
             )
-        self.plugins[key] = _located(f"{key}.use", self.registry.find, PLUGIN_KINDS[kind], name)
+        self.plugins[key] = _located(f"{key}.use", self.registry.find, PLUGIN_KINDS[kind], name[:80])
         built = self._table(self.plugins[key].factory, table, key)
         if not isinstance(built, kind):
             raise InputError(f"{key}.use: {name!r} is not a {kind.__name__}, which is needed here")

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from attrs import frozen
 
-from hydrofw import Basin, Floats, Forcing, InputError, Period, Problems, Variable
+from hydrofw import Basin, Floats, Forcing, InputError, Ints, Period, Problems, Variable
 from hydrofw.io import Column, Field, Quantity, which_days
 from hydrofw_forcing.choices import Formula
 from hydrofw_forcing.evaporation import computed_pet
@@ -96,27 +96,24 @@ def assemble(
             missing = np.asarray(gaps[:, origins == origin].any(axis=1))
             problems.append(f"{origin}: no value {which_days(missing, covered.days)}; {advice}")
     problems.raise_any()
-    variables = {
-        name: _variable(basin, sources, covered, nearest) for name, sources in weather.items() if name != "range"
-    }
+    known: dict[object, tuple[Ints, Floats]] = {}
+
+    def variable(sources: Sources, count: int) -> Variable:
+        """Variables at the same sources share their weights, which take a second on a large basin."""
+        names, values = tuple(sources.values.columns), np.ascontiguousarray(sources.during(covered).to_numpy())
+        if (key := (names, sources.elevation.tobytes(), count)) not in known:
+            known[key] = weights(basin, sources.elevation, sources.position, count)
+        index, weight = known[key]
+        return Variable(values=values, names=names, elevation=sources.elevation, index=index, weight=weight)
+
+    variables = {name: variable(sources, nearest) for name, sources in weather.items() if name != "range"}
     if "pet" not in variables:
         formula = formula or "oudin"
         basis = _thinned(weather.get("range", weather["temperature"]))
-        points = _variable(basin, basis, covered, nearest if len(basis.origins) <= FEW_SOURCES else 1)
+        points = variable(basis, nearest if len(basis.origins) <= FEW_SOURCES else 1)
         variables["pet"] = computed_pet(basin, covered, formula, points, weather["temperature"].values)
         notes = (*notes, f"Potential evaporation comes from temperature, by {formula.title()}'s formula.")
     return Forcing(covered.days, variables, tuple(notes))
-
-
-def _variable(basin: Basin, sources: Sources, period: Period, nearest: int) -> Variable:
-    index, weight = weights(basin, sources.elevation, sources.position, nearest)
-    return Variable(
-        values=np.ascontiguousarray(sources.during(period).to_numpy()),
-        names=tuple(sources.values.columns),
-        elevation=sources.elevation,
-        index=index,
-        weight=weight,
-    )
 
 
 def _thinned(sources: Sources) -> Sources:
