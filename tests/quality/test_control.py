@@ -71,7 +71,7 @@ def test_a_sound_record_is_untouched(table):
         (NEWEST, NEWEST, lambda q: 9999, "mark of a gap"),
         (NEWEST, NEWEST, lambda q: 1000 * q, "L/s"),
         (NEWEST, NEWEST, lambda q: q / 1000, "drops to almost nothing"),
-        (NEWEST, NEWEST, lambda q: 10 * q, "higher than rain and melt"),
+        (NEWEST, NEWEST, lambda q: 10 * q, "ten times too high"),
         ("2007-05-05", "2007-05-05", lambda q: q / 30, "almost nothing"),
         ("2003-05-05", "2003-05-05", lambda q: 888, "higher than rain and melt"),
         ("2003-05-05", "2003-05-06", lambda q: 9999, "mark of a gap"),

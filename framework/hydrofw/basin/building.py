@@ -15,8 +15,6 @@ from hydrofw.io.files import cache_folder
 
 def build_basin(source: BasinSource, sites: Mapping[str, GaugeSite], say: Callable[[str], None]) -> Basin:
     """The basin above the sites, which become its gauges in the order given. `say` is told of slow steps."""
-    if not sites:
-        raise InputError("gauges: found none; add one, such as [gauges.outlet]")
     places = {name: [getattr(site, key) for key in attrs.fields_dict(GaugeSite)] for name, site in sites.items()}
     code = [source_digest(f"hydrofw.{package}") for package in ("basin", "io", "contracts")]
     path = cache_folder() / "basins" / f"{digest(source, places, code)}.npz"

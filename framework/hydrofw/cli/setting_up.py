@@ -24,7 +24,8 @@ def init(
 ) -> None:
     """Look at your files and write a first manifest, marking what you must confirm."""
     if at:
-        return _init_at(files, at, area, parse_overrides(address))
+        _init_at(files, at, area, parse_overrides(address))
+        return
     from hydrofw.drafting import draft as drafting
 
     draft = drafting.init(files, out, overwrite=force)
@@ -32,7 +33,6 @@ def init(
     for reason in draft.unused:
         console.print(f"Not used: {reason}", style="dim", soft_wrap=True)
     console.print(f"Wrote {draft.path}. Edit it, then run: hydrofw check {draft.path}", soft_wrap=True)
-    return None
 
 
 def _init_at(folders: list[Path], at: str, area: float | None, addresses: dict[str, str]) -> None:

@@ -170,9 +170,8 @@ def unnamed_columns(series: Sequence[SeriesFile], variable: str) -> list[Candida
         with np.errstate(invalid="ignore", divide="ignore"):
             persistence = np.nan_to_num(column.values.autocorr()) if len(column.values) > 2 else 0
         negative = len(column.values) > 0 and column.values.quantile(0.05) < 0
-        return abs(persistence - (0.2 if variable == "precipitation" else 0.9)) + (
-            negative != (variable == "temperature")
-        )
+        typical = 0.2 if variable == "precipitation" else 0.9
+        return abs(persistence - typical) + (negative != (variable == "temperature"))
 
     # Read as temperature, a column keeps its negative values.
     columns = [candidate(each.record, name, "temperature") for each in series for name in each.unnamed]

@@ -1,7 +1,6 @@
 """The lines of a drafted manifest, written as TOML."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -57,27 +56,20 @@ def paths_in(value: object) -> Iterator[Path]:
 
 def render(lines: Iterable[Line], folder: Path) -> str:
     """TOML, with paths relative to the folder."""
-    document = tomlkit.document()
-    table: Any = document
+    text = []
     for line in lines:
         if isinstance(line, Heading):
-            table = tomlkit.table()
-            if line.repeated:
-                document.setdefault(line.section, {}).setdefault(line.name, tomlkit.aot()).append(table)
-            elif line.name:
-                document.setdefault(line.section, tomlkit.table(is_super_table=True))[line.name] = table
-            else:
-                document[line.section] = table
+            name = ".".join(tomlkit.key(part).as_string() for part in (line.section, line.name) if part)
+            text += ["", f"[[{name}]]" if line.repeated else f"[{name}]"]
         elif isinstance(line, Entry):
-            item = _item(line.value, folder)
-            table[line.key] = item.comment(_one_line(f"{CONFIRM}: {line.doubt}")) if line.doubt else item
-            for choice in line.choices[:MOST_CHOICES]:
-                table.add(tomlkit.comment(_one_line(f"  {_item(choice, folder).as_string()}")))
-            if (more := len(line.choices) - MOST_CHOICES) > 0:
-                table.add(tomlkit.comment(f"  and {more:,} more"))
+            value, *choices = (_item(each, folder).as_string() for each in (line.value, *line.choices[:MOST_CHOICES]))
+            text.append(f"{line.key} = {value}" + f" {_comment(f'{CONFIRM}: {line.doubt}')}" * bool(line.doubt))
+            text += [_comment(f"  {choice}") for choice in choices]
+            if more := len(line.choices) - len(choices):
+                text.append(_comment(f"  and {more:,} more"))
         else:
-            table.add(tomlkit.comment(_one_line(line)))
-    return re.sub(r"\n+\[", "\n\n[", document.as_string())
+            text.append(_comment(line))
+    return "\n".join(text) + "\n"
 
 
 def _item(value: Any, folder: Path) -> tomlkit.items.Item:
@@ -93,5 +85,5 @@ def _item(value: Any, folder: Path) -> tomlkit.items.Item:
     return item
 
 
-def _one_line(text: str) -> str:
-    return "".join(letter if letter.isprintable() else " " for letter in text)
+def _comment(text: str) -> str:
+    return "# " + "".join(letter if letter.isprintable() else " " for letter in text)

@@ -19,6 +19,7 @@ from hydrofw.contracts.screen import SILENT, Screen
 from hydrofw.inputs.observations import Observations, read_observations
 from hydrofw.inputs.resampling import with_warm_up
 from hydrofw.io.series import read_discharge
+from hydrofw.io.spells import runs
 from hydrofw.manifest.experiment import Experiment, Periods
 from hydrofw.manifest.quality import Quality
 from hydrofw.physics.years import balance_year
@@ -170,11 +171,8 @@ def _with_evidence(experiment: Experiment, basin: Basin, observations: Iterable[
 
 def _gauge_areas(experiment: Experiment, basin: Basin) -> dict[str, float]:
     """In m², as declared or else as delineated."""
-    declared = {name: gauge.area_km2 * 1e6 for name, gauge in experiment.gauges.items() if gauge.area_km2}
-    return {
-        gauge.name: declared.get(gauge.name, float(area))
-        for gauge, area in zip(basin.gauges, basin.gauge_area, strict=True)
-    }
+    areas = {gauge.name: float(area) for gauge, area in zip(basin.gauges, basin.gauge_area, strict=True)}
+    return areas | {name: gauge.area_km2 * 1e6 for name, gauge in experiment.gauges.items() if gauge.area_km2}
 
 
 def load_basin_of(experiment: Experiment, screen: Screen = SILENT) -> Basin:
@@ -196,12 +194,7 @@ def load_weather(provider: ForcingProvider, basin: Basin, needed: Period, whole:
     if not len(days) or (np.diff(days) != np.timedelta64(1, "D")).any():
         raise InputError(f"forcing: the provider must give consecutive days within {whole}")
     have = forcing.period
-    uncovered = (
-        [Period(needed.start, min(have.start - timedelta(days=1), needed.end))] if have.start > needed.start else []
-    )
-    if have.end < needed.end:
-        uncovered.append(Period(max(have.end + timedelta(days=1), needed.start), needed.end))
-    if uncovered:
+    if uncovered := [Period(*needed.days[run][[0, -1]].tolist()) for run in runs(~have.holds(needed.days))]:
         spans = " or ".join(map(str, uncovered))
         problems = Problems()
         # Asked for those days alone, a provider names the file that lacks them, or fails on having no days to give.

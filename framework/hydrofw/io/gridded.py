@@ -11,21 +11,9 @@ from attrs import evolve, frozen
 from hydrofw.contracts.arrays import Bools, Days, Floats, Ints
 from hydrofw.contracts.errors import InputError, located, suggest
 from hydrofw.contracts.period import SECONDS_PER_DAY, Period
-from hydrofw.io import era5, limits
+from hydrofw.io import era5, limits, netcdf
 from hydrofw.io.columns import Field, GridSource
 from hydrofw.io.daily import Readings, finished, in_utc, is_subdaily, spacing, to_days, zone
-from hydrofw.io.netcdf import (
-    Window,
-    find_window,
-    matching_files,
-    model_days,
-    open_netcdf,
-    read_times,
-    time_axis,
-    time_dimension,
-    valid_range,
-    wrap_longitude,
-)
 from hydrofw.io.units import Quantity, Unit, unit_of
 
 BLOCK_VALUES = 4_000_000
@@ -52,12 +40,13 @@ class _FileSeries:
 
     file: Path
     dataset: xr.Dataset
-    window: Window
+    window: netcdf.Window
     time: Hashable
     times: Days
     year_length: int | None
     centred: bool
     unit: Unit
+    quantity: Quantity
     origin: era5.Origin
 
     def read(self, start: np.datetime64, stop: np.datetime64, boxes: Ints | slice) -> tuple[Days, Floats]:
@@ -81,7 +70,7 @@ def read_boxes(
     parts = sorted(_parts(source, field, quantity, points), key=lambda part: part.times.min())
     first = parts[0]
     where = f"{first.file}{f' and {len(parts) - 1} more' if len(parts) > 1 else ''}, variable {field.variable!r}"
-    if np.isfinite(valid := valid_range(first.window.array)).any():
+    if np.isfinite(valid := netcdf.valid_range(first.window.array)).any():
         where += f" (valid from {valid[0]:.4g} to {valid[1]:.4g})"
     with located(where):
         _refuse_unlike(parts)
@@ -94,7 +83,7 @@ def read_boxes(
             source = evolve(source, stamp=era5.daily_stamp(field, first.unit, first.origin, times, step))
         _, probe = first.read(times[0], times[0] + _OVERLAP, slice(None))
         boxes, own = nearest_boxes(first.window.places, np.asarray(np.isfinite(probe).any(axis=0)), points, nearest)
-        wanted = model_days(period.days, first.year_length)
+        wanted = netcdf.model_days(period.days, first.year_length)
         spanned = (wanted >= times[0].astype("datetime64[D]") - 1) & (wanted <= times[-1].astype("datetime64[D]") + 1)
         if not spanned.any():
             raise InputError(f"the times run from {times[0]} to {times[-1]}, and the periods need {period}")
@@ -104,7 +93,7 @@ def read_boxes(
         )
         length = max(30, int(BLOCK_VALUES * step / SECONDS_PER_DAY / len(first.window.places)))
         blocks = np.split(wanted, range(length, len(wanted), length))
-        values = np.concatenate([_block(parts, days, boxes, source, field, quantity, how) for days in blocks])
+        values = np.concatenate([_block(parts, days, boxes, source, field, how) for days in blocks])
         daily = pd.DataFrame(values, pd.DatetimeIndex(period.days[spanned]), copy=False)
         daily = finished(daily, quantity, field.negative)
         if first.unit.name == "m" and step >= SECONDS_PER_DAY:
@@ -115,13 +104,13 @@ def read_boxes(
 
 def read_heights(source: GridSource, field: Field | None, places: Floats) -> Floats | None:
     """[place] the grid's own terrain in m, from the field or else from a variable with a usual name, if any."""
-    for file in matching_files((field and field.files) or source.files)[: None if field else 1]:
-        with open_netcdf(file) as dataset, located(str(file)):
+    for file in netcdf.matching_files((field and field.files) or source.files)[: None if field else 1]:
+        with netcdf.open_netcdf(file) as dataset, located(str(file)):
             for name, array in dataset.data_vars.items():
                 usual = {str(name).lower(), array.attrs.get("standard_name")} & set(HEIGHT_NAMES)
                 if name == field.variable if field else usual:
-                    window = find_window(dataset, name, places, source.crs)
-                    heights = window.read(time_dimension(array), slice(0, 1), slice(None))[0]
+                    window = netcdf.find_window(dataset, name, places, source.crs)
+                    heights = window.read(netcdf.time_dimension(array), slice(0, 1), slice(None))[0]
                     boxes, own = nearest_boxes(window.places, ~np.isnan(heights), places, 1)
                     potential = "2" in ((field and field.unit) or array.attrs.get("units", ""))  # m² s⁻²
                     return np.asarray(heights[boxes[own]].astype(float) / (GRAVITY if potential else 1))
@@ -131,27 +120,27 @@ def read_heights(source: GridSource, field: Field | None, places: Floats) -> Flo
 
 
 def _parts(source: GridSource, field: Field, quantity: Quantity, points: Floats) -> Iterator[_FileSeries]:
-    files, known = matching_files(field.files or source.files), set[str]()
+    files, known = netcdf.matching_files(field.files or source.files), set[str]()
     for file in files:
-        with open_netcdf(file) as dataset, located(f"{file}, variable {field.variable!r}"):
+        with netcdf.open_netcdf(file) as dataset, located(f"{file}, variable {field.variable!r}"):
             known.update(map(str, dataset.data_vars))
             if field.variable not in dataset.data_vars:
                 continue
             array = dataset[field.variable]
-            if (time := time_dimension(array)) is None:
+            if (time := netcdf.time_dimension(array)) is None:
                 raise InputError('it has no dated time axis; that needs units such as "days since 1950-01-01"')
             if (stated := field.unit or array.attrs.get("units", array.attrs.get("unit"))) is None:
                 raise InputError("the file states no unit; declare unit")
-            times, year_length, centred = read_times(dataset, time, field.accumulated == "no")
+            times, year_length, centred = netcdf.read_times(dataset, time, field.accumulated == "no")
             if year_length and not source.calendar:
                 raise InputError(
                     f'its calendar has {year_length} days a year; declare calendar = "nearest" to give each real day '
                     "the nearest of them"
                 )
-            window = find_window(dataset, field.variable, points, source.crs)
-            origin = era5.origin_of(dataset, field.variable, time_axis(dataset, time), window.places)
+            window = netcdf.find_window(dataset, field.variable, points, source.crs)
+            origin = era5.origin_of(dataset, field.variable, netcdf.time_axis(dataset, time), window.places)
             unit = unit_of(str(stated), quantity)
-            yield _FileSeries(file, dataset, window, time, times, year_length, centred, unit, origin)
+            yield _FileSeries(file, dataset, window, time, times, year_length, centred, unit, quantity, origin)
     if not files:
         raise InputError(f'the grid names no files for {field.variable!r}; add files = "..."')
     if field.variable not in known:
@@ -177,7 +166,7 @@ def nearest_boxes(places: Floats, valid: Bools, points: Floats, nearest: int) ->
     if not valid.any():
         raise InputError("the boxes over the basin hold no values; use a grid that covers it")
     aspect = np.array([np.cos(np.radians(points[:, 1].mean())), 1])
-    plane = np.column_stack([wrap_longitude(points[:, 0], places[0, 0]), points[:, 1]]) * aspect
+    plane = np.column_stack([netcdf.wrap_longitude(points[:, 0], places[0, 0]), points[:, 1]]) * aspect
     size = np.median(np.asarray(KDTree(places * aspect).query(places * aspect, [2])[0])) if len(places) > 1 else 0.25
     # Where boxes are smaller than the cells, more of them would add size and no detail.
     count = 1 if valid.sum() > 4 * max(len(points), 100) else min(nearest, int(valid.sum()))
@@ -188,15 +177,7 @@ def nearest_boxes(places: Floats, valid: Bools, points: Floats, nearest: int) ->
     return np.flatnonzero(valid)[used], own.reshape(index.shape)[:, 0]
 
 
-def _block(
-    parts: Sequence[_FileSeries],
-    days: Days,
-    boxes: Ints,
-    source: GridSource,
-    field: Field,
-    quantity: Quantity,
-    how: str,
-) -> Floats:
+def _block(parts: Sequence[_FileSeries], days: Days, boxes: Ints, source: GridSource, field: Field, how: str) -> Floats:
     """[day, box] daily values. Three more days are read at each end, so that the first and last are whole."""
     start, stop = days[0] - _OVERLAP, days[-1] + _OVERLAP
     pieces = [part.read(start, stop, boxes) for part in parts if ((part.times >= start) & (part.times < stop)).any()]
@@ -210,11 +191,10 @@ def _block(
                 f"{times[clash.argmax()]} comes twice, with different values; remove the file that overlaps"
             )
         times, values = times[kept], values[kept]
-    closing = quantity in ("precipitation", "pet") and not parts[0].centred
+    first = parts[0]
+    closing = first.quantity in ("precipitation", "pet") and not first.centred
     day_zone = zone(name) if (name := source.day_zone or source.time_zone) and is_subdaily(times) else None
-    clock = evolve(source, stamp=None) if parts[0].centred else source
     instants = in_utc(times, source.time_zone) if day_zone and source.time_zone else times
-    daily = to_days(
-        Readings(instants, values, parts[0].unit, quantity, field.accumulated, closing), clock, day_zone, how
-    )
+    readings = Readings(instants, values, first.unit, first.quantity, field.accumulated, closing)
+    daily = to_days(readings, evolve(source, stamp=None) if first.centred else source, day_zone, how)
     return daily.reindex(pd.DatetimeIndex(days)).to_numpy()

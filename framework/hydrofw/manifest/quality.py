@@ -47,8 +47,5 @@ class Quality:
 
 
 def _selected(selections: tuple[Selection, ...], variable: str, source: str, days: Days) -> Bools:
-    selected = np.zeros(len(days), dtype=bool)
-    for each in selections:
-        if each.names(variable, source):
-            selected |= each.holds(days)
-    return selected
+    named = [each.holds(days) for each in selections if each.names(variable, source)]
+    return np.asarray(np.any([np.zeros(len(days), dtype=bool), *named], axis=0))

@@ -63,19 +63,9 @@ def _catchment(basin: Basin, forcing: Forcing, at: int, flow: Floats) -> Catchme
     bands = np.quantile(basin.elevation, BAND_MIDDLES, weights=shares[0], method="inverted_cdf")
     air, ice = temperature - STANDARD_LAPSE * (bands[:, None] - air_level), float(shares[0] @ basin.glacier)
     water = _rain_and_snowmelt(precipitation, air).mean(axis=0) + ice * ICE_MELT * np.maximum(air[-1], 0)
-    name, height = basin.gauges[at].name, float(shares[0] @ basin.elevation - rain_level)
-    return Catchment(
-        name,
-        forcing.days,
-        to_depth(flow, area),
-        precipitation,
-        pet,
-        water,
-        area,
-        ice,
-        height,
-        basin.gauges[at].regulated,
-    )
+    gauge, height = basin.gauges[at], float(shares[0] @ basin.elevation - rain_level)
+    series = to_depth(flow, area), precipitation, pet, water
+    return Catchment(gauge.name, forcing.days, *series, area, ice, height, gauge.regulated)
 
 
 def _rain_and_snowmelt(precipitation: Floats, air: Floats) -> Floats:

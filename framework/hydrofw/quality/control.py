@@ -129,7 +129,8 @@ def _doubts(basin: Basin, data: Controlled, rivers: Mapping[int, Catchment], ove
     days, temperature = data.forcing.days, data.forcing["temperature"].values.mean(axis=1)
     if reason := doubts.wrong_hemisphere(temperature, days, basin.latitude):
         yield Finding("temperature", "the basin", "doubtful", reason)
-    if reason := doubts.no_precipitation(data.forcing["precipitation"].values):
+    if len(days) >= 365 and not data.forcing["precipitation"].values.any():
+        reason = "is zero on every day. Unless this is the driest of deserts, the column is wrong or was rounded"
         yield Finding("precipitation", "the basin", "doubtful", reason)
     rivers = {at: river for at, river in rivers.items() if not river.regulated}
     for river in rivers.values():

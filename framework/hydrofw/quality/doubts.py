@@ -87,12 +87,6 @@ def unreal_lag(river: Catchment) -> str | None:
     )
 
 
-def no_precipitation(precipitation: Floats) -> str | None:
-    if len(precipitation) < 365 or precipitation.any():
-        return None
-    return "is zero on every day. Unless this is the driest of deserts, the column is wrong or was rounded"
-
-
 def wrong_hemisphere(temperature: Floats, days: Days, latitude: float) -> str | None:
     """In the tropics the seasons of temperature need not follow the sun."""
     if len(days) < 365 or abs(latitude) < 10 or not temperature.std():

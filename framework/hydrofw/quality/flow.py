@@ -34,8 +34,6 @@ STORM_MM = 10
 """Recent water of this depth may all run off in a day."""
 LEAP = 5
 """A reading is wrong at this many times the last sound one plus the river's response to the recent water."""
-DRY_LEAP = 6
-"""Or at this many times that reading plus a third of the last days' water, if the river never does the like."""
 PLUNGE, PLUNGE_DAYS = 7, 3
 """Or at this fraction of that reading, for so many days, if the river never recedes nearly so fast."""
 TENFOLD = 7, 14
@@ -61,9 +59,6 @@ class _Bounds:
     leap: float
     allowance: Floats
     """It is at most `leap` times the last sound reading, plus this."""
-    dry_leap: float
-    dry_allowance: Floats
-    """The same, for the water of the last three days alone."""
     believed: Floats
     """Up to this it is believed all the same."""
     utmost: Floats
@@ -153,21 +148,10 @@ def _excess(river: Catchment, reference: Bools) -> Floats:
     storm = supply * np.minimum(supply / STORM_MM, 2) * (flow > mean)
     allowance = np.maximum(np.minimum(leap * added, 2 * supply + leap * mean / 10), storm)
     step = float(np.clip(_resolution(flow[sane]), mean / 1000, mean))
-    fresh = _last_days(wet) / 3 + 0.03 * mean
-    dry_leap = max(DRY_LEAP, 3 * np.quantile((flow / (before + fresh))[pairs], 0.998))
     falls = (flow / np.where(before > 0, before, np.nan))[pairs & (before > 0)]
-    bounds = _Bounds(
-        leap,
-        allowance,
-        dry_leap,
-        dry_leap * fresh,
-        believed=np.where(_recedes(flow, reference), 10 * supply, 0) + 3 * step,
-        step=step,
-        utmost=utmost,
-        ordinary=2 * float(flood),
-        plunge=min(1 / PLUNGE, np.quantile(falls, 0.005) / 4) if len(falls) else 0,
-    )
-    return _against_last_sound(flow, bounds)
+    plunge = min(1 / PLUNGE, np.quantile(falls, 0.005) / 4) if len(falls) else 0
+    believed = np.where(_recedes(flow, reference), 10 * supply, 0) + 3 * step
+    return _against_last_sound(flow, _Bounds(leap, allowance, believed, utmost, 2 * float(flood), step, plunge))
 
 
 def _recedes(flow: Floats, reference: Bools) -> Bools:
@@ -181,9 +165,9 @@ def _against_last_sound(flow: Floats, bounds: _Bounds) -> Floats:
     """Each reading against the last sound one."""
     excess, last, since = np.zeros(len(flow)), bounds.ordinary, -PLUNGE_DAYS - 1
     known = np.flatnonzero(np.isfinite(flow))
-    rows = np.column_stack([flow, bounds.allowance, bounds.dry_allowance, bounds.believed, bounds.utmost])[known]
-    for day, (value, allowed, dry, believed, utmost) in zip(known.tolist(), rows.tolist(), strict=True):
-        ceiling = min(max(min(bounds.leap * last + allowed, bounds.dry_leap * last + dry), believed), utmost)
+    rows = np.column_stack([flow, bounds.allowance, bounds.believed, bounds.utmost])[known]
+    for day, (value, allowed, believed, utmost) in zip(known.tolist(), rows.tolist(), strict=True):
+        ceiling = min(max(bounds.leap * last + allowed, believed), utmost)
         if day - since > 1:
             ceiling = max(ceiling, min(ceiling * (day - since), bounds.ordinary))
         plunged = value + bounds.step < bounds.plunge * min(last, bounds.ordinary) and day - since <= PLUNGE_DAYS
@@ -205,17 +189,13 @@ def _tenfold(river: Catchment, reference: Bools) -> Bools:
         return np.zeros(len(flow), dtype=bool)
     # Steady melt is in the day before's flow already. A wet catchment responds more than a dry one.
     new_water = np.maximum(river.precipitation, river.water - smoothed(river.water, 5))
-    rise = (flow - before) / (_last_days(new_water) + 1) / np.sqrt(before + 0.1 * flow[pairs].mean())
+    lately = np.convolve(new_water, (1, 1, 0.5))[: len(flow)] + 1
+    rise = (flow - before) / lately / np.sqrt(before + 0.1 * flow[pairs].mean())
     steepest = np.quantile(rise[pairs], 0.995)
     unusual = ((rise > 3 * steepest) & ~(after > 2.5 * before)) | ((rise > 0.7 * steepest) & (after < 1.5 * before))
     return np.asarray(
         unusual & (flow > TENFOLD[0] * before) & (flow < TENFOLD[1] * before) & ~(flow < 3 * earlier[:-2])
     )
-
-
-def _last_days(water: Floats) -> Floats:
-    """[day] the sum of today's, yesterday's and half of the day before's."""
-    return np.convolve(water, (1, 1, 0.5))[: len(water)]
 
 
 def _in_litres(flow: Floats, high: Bools) -> Bools:

@@ -4,7 +4,6 @@ The thresholds are set on the `train` basins of benchmarks/quality.py. Outside t
 value rests on that day and earlier ones. Discharge has no say, so no simulation depends on the flow that scores it.
 """
 
-from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -67,12 +66,9 @@ class StationNetwork:
         return _mean(self.values - self.usual[self.month])
 
 
-Judge = Callable[[Floats, StationNetwork, int], tuple[Flags, Flags]]
-
-
 def control_weather(forcing: Forcing, reference: Bools, overrules: Quality) -> tuple[Forcing, list[Finding]]:
     """The weather with replacements for what is left out. It learns from the [day] reference days alone."""
-    judges: dict[str, Judge] = {"precipitation": _precipitation, "temperature": _temperature, "pet": _evaporation}
+    judges = {"precipitation": _precipitation, "temperature": _temperature, "pet": _evaporation}
     days, month = forcing.days, month_of_year(forcing.days) - 1
     findings: list[Finding] = []
     for variable, judge in judges.items():

@@ -15,15 +15,7 @@ from hydrofw.contracts.period import Period
 from hydrofw.contracts.screen import SILENT, Screen
 from hydrofw.contracts.sources import RecordKeeper, Records
 from hydrofw.fitting.planning import plan_all
-from hydrofw.inputs.loading import (
-    Data,
-    controlled,
-    load_basin_of,
-    load_discharge,
-    load_weather,
-    read,
-    year_before,
-)
+from hydrofw.inputs.loading import Data, controlled, load_basin_of, load_discharge, load_weather, read, year_before
 from hydrofw.io.spells import which_days
 from hydrofw.manifest.document import CONFIRM
 from hydrofw.manifest.experiment import Experiment, Periods

@@ -82,16 +82,10 @@ class CamelsUS:
     def recognise(cls, folder: Path, files: Sequence[Path]) -> list[Self]:
         """One for each gauge and weather product."""
         names = {file.name for file in files}
-        return [
-            cls(
-                folder=folder,
-                gauge=gauge,
-                weather=next((each for each in get_args(Product) if each in file.parts), "daymet"),
-            )
-            for file in files
-            if file.match("*_lump_*_forcing_leap.txt")
-            and f"{(gauge := file.name.partition('_')[0])}_streamflow_qc.txt" in names
-        ]
+        gauges = {file: file.name.partition("_")[0] for file in files if file.match("*_lump_*_forcing_leap.txt")}
+        products = {file: next((each for each in get_args(Product) if each in file.parts), "daymet") for file in gauges}
+        gauged = (file for file in gauges if f"{gauges[file]}_streamflow_qc.txt" in names)
+        return [cls(folder=folder, gauge=gauges[file], weather=products[file]) for file in gauged]
 
     @property
     def files(self) -> tuple[Path, ...]:

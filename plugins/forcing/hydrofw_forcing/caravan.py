@@ -52,13 +52,11 @@ class Caravan:
 
     @classmethod
     def recognise(cls, folder: Path, files: Sequence[Path]) -> list[Self]:
-        from hydrofw.io import open_netcdf
-
         sources = {file.stem.rpartition("_")[2] for file in files if file.match("attributes_hydroatlas_*.csv")}
         series = (file for file in files if file.suffix in (".csv", ".nc") and file.stem.partition("_")[0] in sources)
         basins = [cls(folder=folder, gauge=gauge) for gauge in dict.fromkeys(file.stem for file in series)]
         for file in [] if basins else [file for file in files if file.suffix == ".nc"][:_MOST_OPENED]:
-            with suppress(InputError), open_netcdf(file) as dataset:
+            with suppress(InputError), io.open_netcdf(file) as dataset:
                 if "basin_id" in dataset.dims and all(name in dataset for name in _COLUMNS):
                     basins += [
                         cls(folder=file, gauge=gauge) for gauge in dataset["basin_id"].to_numpy().astype(str).tolist()
@@ -93,11 +91,7 @@ class Caravan:
 
         series, where = self._series(), str(self.files[0])
         rain, mean, low, high = (series[name].to_frame(self.gauge) for name in _COLUMNS[:4])
-        frames = {
-            **mean_and_range(low, high, where, self.pet),
-            "precipitation": rain.clip(lower=0),
-            "temperature": mean,
-        }
+        frames = mean_and_range(low, high, where, self.pet) | {"precipitation": rain.clip(lower=0), "temperature": mean}
         height = np.array([np.average(basin.elevation, weights=basin.area)])
         weather = {name: Sources(values, height, None, (f"{where}, {name}",)) for name, values in frames.items()}
         forcing = assemble(basin, period, weather, self.pet, advice="choose periods without that gap")

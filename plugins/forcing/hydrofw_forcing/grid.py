@@ -1,11 +1,12 @@
 """Weather from CF NetCDF grids."""
 
-from collections.abc import Sized
+from collections.abc import Sequence, Sized
 from datetime import date
+from typing import Any
 
 from attrs import evolve, frozen
 
-from hydrofw import Basin, Forcing, InputError, Period, Problems, option
+from hydrofw import Basin, Forcing, InputError, Period, option
 from hydrofw.io import Field, GridSource
 from hydrofw_forcing.choices import Formula
 
@@ -13,6 +14,16 @@ from hydrofw_forcing.choices import Formula
 def check_location(location: Sized) -> None:
     if len(location) not in (0, 2, 4):
         raise InputError(f"location has {len(location)} numbers; give [lon, lat] or [west, south, east, north]")
+
+
+def refuse_missing_variables(sources: Sequence[Any], pet: object, example: str) -> None:
+    """Of stations or a grid. `example` shows how a variable is declared there."""
+    extremes = any(each.temperature_min for each in sources)
+    for name in ("precipitation",) if extremes else ("precipitation", "temperature"):
+        if not any(getattr(each, name) for each in sources):
+            raise InputError(f"there is no {name}; add {name} = {example}")
+    if pet == "hargreaves" and not extremes:
+        raise InputError('pet = "hargreaves" needs temperature_min and temperature_max')
 
 
 @frozen
@@ -48,14 +59,7 @@ class Grid(GridSource):
         from hydrofw_forcing.boxes import grid_weather
         from hydrofw_forcing.sources import assemble
 
-        problems = Problems()
-        if not self.precipitation:
-            problems.append('the grid has no precipitation; add precipitation = { variable = "..." }')
-        if not (self.temperature or self.temperature_min):
-            problems.append('the grid has no temperature; add temperature = { variable = "..." }')
-        if self.pet == "hargreaves" and not self.temperature_min:
-            problems.append('pet = "hargreaves" needs temperature_min and temperature_max')
-        problems.raise_any()
+        refuse_missing_variables([self], self.pet, '{ variable = "..." }')
         formula = None if isinstance(self.pet, Field) else self.pet
         weather, notes = grid_weather(self, basin, from_1800(period) if formula == "thornthwaite" else period, formula)
         forcing = assemble(basin, period, weather, formula, notes=notes, advice="add the files for those days")

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from attrs import evolve
 
-from hydrofw import Basin, Floats, InputError, Problems
+from hydrofw import Basin, Floats, Problems
 from hydrofw.io import Record
 from hydrofw_forcing.choices import Formula
 from hydrofw_forcing.places import cell_positions, in_metres
@@ -66,18 +66,15 @@ def _positions(stations: Sequence[Station], names: Sequence[str], basin: Basin) 
         return None
     centre, problems, positions = cell_positions(basin).mean(axis=0), Problems(), []
     for station, name in zip(stations, names, strict=True):
-        if station.x is None and station.lon is None:
-            problems.append(
-                f"station {name!r} has no position; with several stations give each x and y, or lon and lat"
-            )
+        given, crs = ((station.lon, station.lat), "EPSG:4326") if station.x is None else ((station.x, station.y), None)
+        if given[0] is None:
+            problems.append(f"station {name!r} has no position; of several, give each x and y, or lon and lat")
             continue
-        given = np.array([[station.lon, station.lat] if station.x is None else [station.x, station.y]], dtype=float)
-        positions.append(in_metres(basin, given, "EPSG:4326" if station.x is None else None)[0])
+        positions.append(in_metres(basin, np.array([given], dtype=float), crs)[0])
         if not (distance := np.hypot(*(positions[-1] - centre)) / 1000) < FARTHEST_KM:
             problems.append(
-                f"station {name!r} at ({given[0, 0]:.10g}, {given[0, 1]:.10g}) lies {distance:,.0f} km from the basin; "
+                f"station {name!r} at ({given[0]:.10g}, {given[1]:.10g}) lies {distance:,.0f} km from the basin; "
                 "x and y are east and north in the DEM's coordinate system, and degrees go in lon and lat"
             )
-    if problems:
-        raise InputError(*problems)
+    problems.raise_any()
     return np.array(positions)

@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 from attrs import evolve, frozen
 
-from hydrofw import Basin, Floats, Forcing, InputError, Period, Problems, option
+from hydrofw import Basin, Floats, Forcing, InputError, Period, option
 from hydrofw.io import Column, Source, limits
 from hydrofw_forcing.choices import Formula, Rule
-from hydrofw_forcing.grid import Grid, from_1800
+from hydrofw_forcing.grid import Grid, from_1800, refuse_missing_variables
 
 if TYPE_CHECKING:
     from hydrofw_forcing.sources import Sources
@@ -55,18 +55,9 @@ class Stations:
 
     def __attrs_post_init__(self) -> None:
         limits.refuse_over(limits.STATIONS, len(self.stations), "stations", "keep those in and near the basin")
-        problems = Problems()
+        refuse_missing_variables(self.stations, self.pet, '{ column = "...", unit = "..." }')
         if ("grid" in self.rules) != (self.fill_grid is not None):
-            problems.append(
-                'the rule "grid" in `fill` and the table [forcing.fill_grid] go together; give both or neither'
-            )
-        if not any(each.precipitation for each in self.stations):
-            problems.append('no station has precipitation; add precipitation = { column = "...", unit = "mm/d" }')
-        if not any(each.temperature or each.temperature_min for each in self.stations):
-            problems.append('no station has temperature; add temperature = { column = "...", unit = "degC" }')
-        if self.pet == "hargreaves" and not any(each.temperature_min for each in self.stations):
-            problems.append('pet = "hargreaves" needs temperature_min and temperature_max at a station')
-        problems.raise_any()
+            raise InputError('the rule "grid" in `fill` and [forcing.fill_grid] go together; give both or neither')
 
     @property
     def rules(self) -> tuple[Rule, ...]:
