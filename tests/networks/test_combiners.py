@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from hydrofw import Flows, Forecaster, InputError, month_of_year
 from hydrofw.io import Series
 from hydrofw_hybrid.average import Average, fitted_weights
-from hydrofw_hybrid.blending import BlendWeights, cautious_weight, second_share
+from hydrofw_hybrid.blending import BlendWeights, error_weight, second_share
 from hydrofw_hybrid.external import External
 from hydrofw_hybrid.residual import Residual
 from hydrofw_rnn.models import Ridge
@@ -114,8 +114,10 @@ def test_a_hybrid_forecasts_and_is_its_base_at_an_ungauged_point(river, late, bl
 
 def test_weights_in_worked_examples():
     predicted = np.tile([1.0, -1.0], 60)
-    assert cautious_weight(0.4 * predicted, predicted) == pytest.approx(0.4)
-    assert cautious_weight(-predicted, predicted) == 0
+    assert error_weight(0.4 * predicted, predicted) == pytest.approx(0.4)
+    assert error_weight(-predicted, predicted) == 0
+    # Twelve blocks that alternate between weights of 0.4 and 1.6: a mean of 1, with a variance of 0.6² / 12 = 0.03.
+    assert error_weight(np.tile([0.4, 1.6], 6).repeat(10) * predicted, predicted) == pytest.approx(0.25 + 0.75 * 0.3)
     unrelated = np.tile([2.0, 2.0, -2.0, -2.0], 30)
     assert second_share(predicted, unrelated) == 0.2
     assert second_share(np.tile(predicted, 100), np.tile(2 * predicted, 100)) == 0

@@ -7,8 +7,10 @@ from hydrofw import Context, Floats, Folds, LearnedModel, Predictor, Training, o
 
 FOLDS = 4
 """The refits of a learner that has no out-of-sample view of its own."""
-CAUTION, BLOCKS = 0.5, 12
-"""The weight of the predicted error is lowered by so many standard errors, found over so many blocks of days."""
+PRIOR_WEIGHT, PRIOR_SPREAD = 0.3, 0.1
+"""Of the predicted error. The best of six pairs on later years, in 39 mountain `train` basins with one year each."""
+BLOCKS = 12
+"""Of days, over which a weight's standard error is found."""
 OPTIMISM_DAYS = 100
 """The base was calibrated on the days that judge it, which is taken to hide this many days' squared error."""
 
@@ -51,12 +53,12 @@ def fit_blend(observed: Floats, base: Floats, error: Floats, second: Floats) -> 
     if not (missed := observed - base).any():
         return BlendWeights(), "there is no error to learn from, so the base is left as it is"
     limit = float(np.abs(missed).max())
-    weights = BlendWeights(error=cautious_weight(missed, np.clip(error, -limit, limit)), limit=limit)
+    weights = BlendWeights(error=error_weight(missed, np.clip(error, -limit, limit)), limit=limit)
     first = weights.corrected(base, error, second)
     if np.isfinite(second).all():
         weights = evolve(weights, flow=second_share(observed - first, observed - second))
     if not weights.error and not weights.flow:
-        return weights, "no correction clearly helped on held-out days, so the base is left as it is"
+        return weights, "no correction helped on held-out days, so the base is left as it is"
     before, after = np.sqrt(np.mean((observed - [base, weights.corrected(base, error, second)]) ** 2, axis=1))
     mixed = f", and the second opinion makes {weights.flow:.0%} of the result" if weights.flow else ""
     return weights, (
@@ -65,13 +67,13 @@ def fit_blend(observed: Floats, base: Floats, error: Floats, second: Floats) -> 
     )
 
 
-def cautious_weight(error: Floats, predicted: Floats) -> float:
-    """The least-squares weight of the predicted error, less its uncertainty over blocks of days, from 0 to 1."""
+def error_weight(error: Floats, predicted: Floats) -> float:
+    """The least-squares weight of the predicted error, drawn towards the prior as far as it is uncertain; 0 to 1."""
     if not (size := predicted @ predicted) > 0:
         return 0.0
     best = predicted @ error / size
-    misfits = [block.sum() for block in np.array_split(predicted * (error - best * predicted), BLOCKS)]
-    return float(np.clip(best - CAUTION * np.linalg.norm(misfits) / size, 0, 1))
+    variance = sum(block.sum() ** 2 for block in np.array_split(predicted * (error - best * predicted) / size, BLOCKS))
+    return float(np.clip(best + (PRIOR_WEIGHT - best) * variance / (variance + PRIOR_SPREAD**2), 0, 1))
 
 
 def second_share(first: Floats, second: Floats) -> float:
