@@ -25,9 +25,6 @@ def run_command(arguments: list[str] | None) -> None:
         sys.stdout.reconfigure(errors="replace")  # a log file on Windows may have no Γ or ³
     errors = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
     try:
-        if (sys.argv[1:] if arguments is None else arguments) == ["plugins"]:
-            catalogue.plugins()  # there is nothing to parse, and typer's parser takes a fifth of the time to load
-            sys.exit(0)
         app(arguments, prog_name="hydrofw")
     except InputError as error:
         for problem in error.problems:

@@ -49,7 +49,7 @@ def run_and_show(
     **options: Any,
 ) -> None:
     from hydrofw.report.excerpt import Excerpt
-    from hydrofw.report.headline import headline
+    from hydrofw.report.series import headline
     from hydrofw.runs import running
 
     finished = running.run(manifest, out, only, overrides, screen=Terminal(), **options)

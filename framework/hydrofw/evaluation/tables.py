@@ -50,7 +50,8 @@ def write_model(folder: Folder, place: str, flows: Flows, basin: Basin, days: Da
     if flows.state:
         folder.arrays(f"{place}/state.npz", flows.state)
     if flows.members:
-        write_by_gauge(folder, f"{place}/spread", spread(flows.members, basin, days, period))
+        edges = dict(zip(("q05", "q95"), interval(flows.members.discharge), strict=True))
+        write_by_gauge(folder, f"{place}/spread", by_gauge(basin, days, edges, period))
         if flows.components:
             folder.table(f"{place}/shares.csv", shares(flows.members.components, basin, period.holds(days)))
         if flows.sources:
@@ -71,11 +72,6 @@ def write_model(folder: Folder, place: str, flows: Flows, basin: Basin, days: Da
     if flows.maps:
         with folder.file(f"{place}/maps.nc") as path:
             write_maps(basin, flows.maps, path)
-
-
-def spread(members: Members, basin: Basin, days: Days, period: Period) -> dict[str, pd.DataFrame]:
-    """The 90 % interval of the members' discharge."""
-    return by_gauge(basin, days, dict(zip(("q05", "q95"), interval(members.discharge), strict=True)), period)
 
 
 def _with_intervals(simulation: Simulation) -> dict[str, Floats]:

@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 
 from hydrofw.report.figures import DISCHARGE, chart, date_axis, new_axes
-from hydrofw.report.headline import headline
 from hydrofw.report.layout import Block, Bullets, Callout, Chart, Section, Table, figure, listing, number, section
-from hydrofw.report.series import by_gauge, colours, judged_period, line, scores_at
+from hydrofw.report.series import by_gauge, colours, headline, judged_period, line, scores_at
 from hydrofw.store.run import Run
 
 SHOWN_DAYS = 730

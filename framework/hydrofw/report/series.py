@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hydrofw.report.layout import Block, Cell, Group
+from hydrofw.report.layout import Block, Cell, Group, figure
 from hydrofw.store.run import Run
 
 PALETTE = (
@@ -39,10 +39,11 @@ def model_cell(run: Run, name: str) -> Cell:
 
 def scores_at(run: Run, gauge: str, period: str) -> pd.DataFrame:
     """[model, metric] for the simulations, in the run's order. Models and baselines without a score are left out."""
-    rows = run.scores[(run.scores["gauge"] == gauge) & (run.scores["period"] == period) & run.scores["lead"].isna()]
-    values = {(model, metric): value for model, metric, value in rows[["model", "metric", "value"]].to_numpy()}
+    rows = run.scores[run.scores["gauge"].isin([gauge]) & run.scores["lead"].isna()]
+    cases = zip(*(rows[name].tolist() for name in ("model", "metric", "period", "value")), strict=True)
+    values = {(model, metric): value for model, metric, scored, value in cases if scored == period}
     baselines = () if period == "calibration" and is_sparse(run, gauge, period) else BASELINES
-    models, metrics = [*run.models, *baselines], rows["metric"].unique()
+    models, metrics = [*run.models, *baselines], [*dict.fromkeys(metric for _, metric in values)]
     table = [[values.get((model, metric)) for metric in metrics] for model in models]
     return pd.DataFrame(table, models, metrics, float).dropna(how="all")
 
@@ -92,3 +93,14 @@ def weekly_means(daily: pd.DataFrame) -> pd.DataFrame:
 def model_tables(run: Run, file: str) -> dict[str, pd.DataFrame]:
     """A CSV file of each model that has it."""
     return {model: run.table(name) for model in run.models if run.has(name := f"models/{model}/{file}")}
+
+
+def headline(run: Run, gauge: str) -> str:
+    """The recommended flow in a sentence, for the report and the terminal."""
+    flow = run.discharge(gauge)[str(run.recommended)]
+    text = f"The recommended flow at {gauge} averages {figure(flow.mean())} m³/s"
+    text += f" from {flow.index[0]:%Y-%m-%d} to {flow.index[-1]:%Y-%m-%d}."
+    if run.has(file := f"design/{gauge}/summary.csv"):
+        low, high = map(figure, run.table(file).set_index("figure")[["low", "high"]].T["mean"])
+        text += f" The river's true mean is likely to lie between {low} and {high} (90\N{NO-BREAK SPACE}% interval)."
+    return text
