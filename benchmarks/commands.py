@@ -28,10 +28,14 @@ def one_model(scratch):
     run = ("run", gletsch, "--only", "gdm", "--set", "forecast.weather=none", "--out")
     timed([*HYDROFW, *run, scratch / "fills the caches"])
     command("check", "check", gletsch, "--out", scratch / "check")
+    for label, *words in (("ungauged", "--set", "gauges.gletsch={}"), ("gauged",)):
+        no_models = "--set", "models={}", "--set", "combiners={}", "--out", scratch / label
+        command(f"run, recommended on elevation bands, {label}", "run", MANIFESTS / "bands.toml", *no_models, *words)
     command("run, GDM at Gletsch, hindcasts with unknown weather", *run, out)
-    command("run again, nothing changed", *run, out, target="3 s")
-    command("forecast", "forecast", out, target="10 s")
+    command("run again, nothing changed", *run, out, target="2 s")
+    command("forecast", "forecast", out, target="3 s")
     command("simulate, 40 years", "simulate", out)
+    command("report", "report", out)
     command("export", "export", out, scratch / "gletsch.nc")
     warming = "scenarios.warm={temperature_change=4, years=100}"
     command("run again, adding a century of warming", *run, out, "--set", warming)
@@ -41,8 +45,8 @@ def one_model(scratch):
 def five_models(scratch):
     run = ("run", MANIFESTS / "sitter.toml", "--set", "forecast.weather=none", "--out", scratch / "sitter")
     command("run, five models at the Sitter, hindcasts with unknown weather", *run)
-    command("run again, nothing changed", *run, target="3 s")
-    command("forecast", "forecast", scratch / "sitter", target="10 s")
+    command("run again, nothing changed", *run, target="2 s")
+    command("forecast", "forecast", scratch / "sitter", target="3 s")
 
 
 with tempfile.TemporaryDirectory() as folder:

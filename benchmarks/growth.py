@@ -1,11 +1,12 @@
-"""Time and memory at ten times the cells, days, evaluations and basins. The bands and their weather are synthetic."""
+"""Time and memory at ten times each size. The bands, their weather and the many gauges' discharge are synthetic."""
 
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-import hydrofw
+from gauges import write_manifest
 from harness import DATA, HYDROFW, MANIFESTS, show, timed, timed_call
 from hydrofw.testing import bands, seasons
 from hydrofw_gdm import GDM
@@ -13,7 +14,7 @@ from hydrofw_gdm import GDM
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
 
-def gdm(cells, years):
+def kernel(cells=20, years=10):
     basin = bands(np.linspace(4000, 1000, cells), ice=np.linspace(0.8, -0.8, cells).clip(0))
     model, forcing = GDM(elevation_step_m=1).prepare(basin), seasons(basin, years)
     members = model.space.parameter_sets(np.random.default_rng(0).random((320, len(model.space.free))))
@@ -21,9 +22,21 @@ def gdm(cells, years):
     return timed_call(lambda: [model.outputs(batch, forcing, ["discharge"]) for batch in np.split(members, 10)])
 
 
-def calibration(folder, evaluations):
-    settings = {"calibration": {"evaluations": evaluations, "optimiser": "dds"}}
-    return timed_call(lambda: hydrofw.run(MANIFESTS / "bands.toml", folder, ["gdm"], settings, report=False))
+def run(*settings, manifest=MANIFESTS / "gletsch.toml", only=("gdm",)):
+    """The whole command, with its report."""
+    options = [*(f"--set={each}" for each in settings), *(f"--only={each}" for each in only)]
+    with tempfile.TemporaryDirectory() as out:
+        return timed([*HYDROFW, "run", manifest, "--out", out, *options])
+
+
+def models(count):
+    names = [f"gdm{at}" for at in range(count)]
+    return run(*(f"models.{name}.use=gdm" for name in names), only=names)
+
+
+def years(count):
+    middle = 1981 + count // 2
+    return run(f"periods={{calibration=[1981-01-01, {middle - 1}-12-31], test=[{middle}-01-01, {1980 + count}-12-31]}}")
 
 
 def batch(folder, basins):
@@ -35,14 +48,19 @@ def batch(folder, basins):
     return timed([*HYDROFW, "batch", EXAMPLES / "camels-ch.toml", "--table", table, *options])
 
 
-def compare(label, small, large):
-    memory = f"{small.peak_mb:,.0f} and {large.peak_mb:,.0f} MB"
-    show(f"Ten times the {label} ({memory})", large.seconds / small.seconds, "times", "at most 12")
+def compare(label, size, measure):
+    small, large = measure(size), measure(10 * size)
+    both = f"{small.seconds:.1f} and {large.seconds:.1f} s, {small.peak_mb:,.0f} and {large.peak_mb:,.0f} MB"
+    show(f"{size} and {10 * size} {label} ({both})", large.seconds / small.seconds, "times", "at most 12")
 
 
 with tempfile.TemporaryDirectory() as scratch:
-    base, place = gdm(20, 10), Path(scratch)
-    compare("cells", base, gdm(200, 10))
-    compare("days", base, gdm(20, 100))
-    compare("evaluations", calibration(place / "few", 2000), calibration(place / "many", 20_000))
-    compare("basins", batch(place, 2), batch(place, 20))
+    compare("cells", 20, kernel)
+    compare("years in the kernel", 10, lambda count: kernel(years=count))
+    run()  # fills the caches
+    compare("evaluations", 2000, lambda n: run(f"calibration={{evaluations={n}, optimiser='dds'}}"))
+    compare("members", 16, lambda count: run(f"calibration.members={count}"))
+    compare("models", 1, models)
+    compare("years", 4, years)
+    compare("gauges", 10, lambda count: run(manifest=write_manifest(Path(scratch), count)))
+    compare("basins", 2, partial(batch, Path(scratch)))

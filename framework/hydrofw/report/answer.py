@@ -123,5 +123,5 @@ def basis(run: Run, gauge: str) -> Iterator[str]:
         for name, each in run.record["models"][member].get("evidence", {}).items()
         if name.removeprefix("discharge at ") not in days or name in days
     ]
-    sources = ["what the models learned from other basins", "this basin's terrain and weather", *records, *others]
+    sources = ["this basin's terrain and weather", *records, *others, "what the models learned from other basins"]
     yield f"It rests on {listing(sources)}.{'' if own else f' No daily discharge at {gauge} went into it.'}"

@@ -4,7 +4,7 @@ import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
 from hydrofw.report.figures import chart, new_axes
-from hydrofw.report.layout import Block, Bullets, Cell, Chart, Group, Section, Table, figure, number, section
+from hydrofw.report.layout import Block, Bullets, Cell, Chart, Group, Section, Table, figure, listing, number, section
 from hydrofw.report.series import colours, line, model_cell, model_tables
 from hydrofw.store.run import Run
 
@@ -37,7 +37,7 @@ def fitting_table(run: Run) -> Table:
         elif record["kind"] == "process":
             how = "not calibrated"
         else:
-            how = f"trained on the flows of {', '.join(record['members'])}" if record["members"] else "trained"
+            how = f"from the flows of {listing(record['members'])}" if record["members"] else "a learned model"
         rows.append([model_cell(run, model), record["use"], how, number(record["fit_seconds"], ",.1f")])
     return Table(["Model", "Plugin", "Fit", "Seconds"], rows)
 

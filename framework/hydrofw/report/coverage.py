@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from hydrofw.contracts.arrays import Floats
 from hydrofw.contracts.basin import Basin
@@ -64,23 +63,19 @@ def coverage(records: Records, periods: Mapping[str, Period], span: Period) -> C
         axes.plot([start + len(span) / 500, end - len(span) / 500], [-0.8] * 2, color=GREY, solid_capstyle="butt")
         axes.text((start + end) / 2, -0.92, label, size=9, color=GREY, ha="center")
     axes.set(ylim=(len(rows) - 0.4, -1.4), yticks=[], xlim=(days[0], days[-1]))
-    return _dated(axes, "Days with data", "As measured, before any gap is filled.")
+    date_axis(axes)
+    return chart(axes, "Days with data", "As measured, before any gap is filled.")
 
 
 def values(variable: str, sources: Mapping[str, Floats], span: Period) -> Chart:
     axes = new_axes(AXES[variable], span="wide", height=2.2)
     for name, each in list(sources.items())[:MOST_LINES]:
         axes.plot(span.days, each, linewidth=0.6, label=name)
-    return _dated(
-        axes, AXES[variable].partition(" (")[0], f"The first {MOST_LINES} sources." * (len(sources) > MOST_LINES)
-    )
+    date_axis(axes)
+    caption = f"The first {MOST_LINES} sources." * (len(sources) > MOST_LINES)
+    return chart(axes, AXES[variable].partition(" (")[0], caption)
 
 
 def _edges(period: Period) -> Floats:
     """Of its days, as matplotlib counts them."""
     return np.arange(len(period) + 1.0) + float(period.days[0].astype(int))
-
-
-def _dated(axes: Axes, title: str, caption: str) -> Chart:
-    date_axis(axes)
-    return chart(axes, title, caption)

@@ -40,7 +40,7 @@ def new_axes(ylabel: str = "", xlabel: str = "", *, span: str = "half", height: 
     axes.set_xlabel(xlabel)
     axes.set_ylabel(ylabel)
     axes.xaxis.set_major_formatter(lambda value, _: tick_label(value).replace(",", ""))  # it may be a year
-    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 2.5, 5, 10]))
     axes.yaxis.set_major_formatter(tick_label)
     axes.set_title("", y=1)  # placed here, it spares matplotlib from measuring the ticks
     return axes

@@ -19,8 +19,6 @@ def floods(run: Run) -> Section | None:
 
 
 def gauge_floods(run: Run, gauge: str) -> list[Block]:
-    if not run.has("floods.csv"):
-        return []
     events, period = run.table("floods.csv"), judged_period(run, gauge)
     events = events[(events["gauge"] == gauge) & (events["period"] == period) & events["model"].isin(run.models)]
     if events.empty:
@@ -33,7 +31,7 @@ def gauge_floods(run: Run, gauge: str) -> list[Block]:
         name = f"{figure(edge)} to {figure(in_class['observed_peak'].max())}"
         panels.append(largest_flood(run, flows, in_class, name))
         for index, (model, errors) in enumerate(in_class.groupby("model", sort=False)):
-            heading = ["", ""] if index else [name, number(len(errors), "d")]
+            heading = ["", Cell("", numeric=True)] if index else [name, number(len(errors), "d")]
             rows.append([*heading, model_cell(run, str(model)), *mean_errors(errors)])
     caption = (
         "Means over the floods of each class; positive is too high, or late. Floods are picked where the observed flow "

@@ -30,9 +30,8 @@ def hydrographs(run: Run) -> Section | None:
 
 def gauge_hydrographs(run: Run, gauge: str) -> list[Block]:
     flows = run.discharge(gauge).dropna(axis="columns", how="all")
-    models = [
-        model for model in dict.fromkeys([*ranking(run, gauge), *recommended_first(run, run.models)]) if model in flows
-    ]
+    ordered = dict.fromkeys([*ranking(run, gauge), *recommended_first(run, run.models)])
+    models = [model for model in ordered if model in flows]
     if not models:
         return []
     blocks: list[Block] = [whole_record(run, gauge, flows, models[0]), zoom(run, gauge)]

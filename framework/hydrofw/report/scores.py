@@ -35,16 +35,11 @@ def daily_fit(observed: "pd.Series[float]", simulated: "pd.Series[float]") -> st
     return rating(efficiency(observed, simulated), r2, percent_bias(observed, simulated))
 
 
-def heading_and_format(run: Run, metric: str) -> tuple[str, str]:
-    """As the metric gave them when the run was made, or else its name and three significant digits."""
-    given = run.record.get("metrics", {}).get(metric, {})
-    return given.get("label", metric), given.get("number_format", "")
-
-
 def score_table(run: Run, gauge: str, period: str) -> Table:
     scores = scores_at(run, gauge, period).drop(columns=[*INTERVAL_SCORES], errors="ignore")
     flows = run.discharge(gauge).loc[slice(*run.record["periods"][period])].dropna(subset="observed")
-    columns = {metric: heading_and_format(run, metric) for metric in scores.columns}
+    described = {metric: run.record.get("metrics", {}).get(metric, {}) for metric in scores.columns}
+    columns = {metric: (own.get("label", metric), own.get("number_format", "")) for metric, own in described.items()}
     flows = flows[: 0 if is_sparse(run, gauge, period) else None]
     best = scores.drop(index=[*BASELINES], errors="ignore").get("nse", pd.Series()).max()
     rows = [
@@ -61,8 +56,6 @@ def score_table(run: Run, gauge: str, period: str) -> Table:
 
 def differences(run: Run, gauge: str, period: str, model: str) -> pd.DataFrame:
     """By other model or baseline: the model's lead in NSE, and its interval."""
-    if not run.has("differences.csv"):
-        return pd.DataFrame(columns=["difference", "low", "high"], dtype=float)
     table = run.table("differences.csv")
     rows = table[(table["gauge"] == gauge) & (table["period"] == period) & (table["model"] == model)]
     return rows.set_index("other")

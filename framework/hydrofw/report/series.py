@@ -29,7 +29,7 @@ def colours(run: Run) -> dict[str, str]:
 
 def line(run: Run, name: str, width: float = 1.3) -> dict[str, Any]:
     """The arguments of `Axes.plot` for a model, a baseline or `observed`."""
-    style = {"ls": ":" if name in BASELINES else "-", "zorder": 2.1 if name == "observed" else 2}
+    style = {"ls": ":" if name in BASELINES else "-", "zorder": {"observed": 2.2, run.recommended: 2.1}.get(name, 2)}
     return {"label": name, "color": colours(run)[name], "lw": width, **style}
 
 
@@ -69,7 +69,7 @@ def recommended_first(run: Run, models: Iterable[str]) -> list[str]:
 
 def judged_flows(run: Run, gauge: str) -> pd.DataFrame:
     """Observations and models over the judged period, or the whole run without one; empty columns are left out."""
-    flows = run.discharge(gauge)[["observed", *run.models]]
+    flows = run.discharge(gauge)[["observed", *recommended_first(run, run.models)]]
     if period := judged_period(run, gauge):
         flows = flows.loc[slice(*run.record["periods"][period])]
     return flows.dropna(axis="columns", how="all")

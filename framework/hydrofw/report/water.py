@@ -29,7 +29,7 @@ def gauge_components(run: Run, gauge: str) -> list[Chart]:
     tables = {model: table.dropna() for model, table in model_tables(run, f"components/{gauge}.csv").items()}
     shares = model_tables(run, "shares.csv")
     return [
-        stacked(run, model, parts, share_intervals(shares[model], gauge) if model in shares else {})
+        stacked(run, model, parts.loc[:, parts.any()], share_intervals(shares[model], gauge) if model in shares else {})
         for model, parts in tables.items()
         if not parts.empty
     ]
