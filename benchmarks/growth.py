@@ -59,7 +59,7 @@ with tempfile.TemporaryDirectory() as scratch:
     compare("years in the kernel", 10, lambda count: kernel(years=count))
     run()  # fills the caches
     compare("evaluations", 2000, lambda n: run(f"calibration={{evaluations={n}, optimiser='dds'}}"))
-    compare("members", 16, lambda count: run(f"calibration.members={count}"))
+    compare("members", 16, lambda count: run(f"calibration.members={count}", "calibration.evaluations=10000"))
     compare("models", 1, models)
     compare("years", 4, years)
     compare("gauges", 10, lambda count: run(manifest=write_manifest(Path(scratch), count)))
