@@ -13,7 +13,6 @@ from .contracts.basin import Gauge as Gauge
 from .contracts.basin import Grid as Grid
 from .contracts.conversions import to_depth as to_depth
 from .contracts.conversions import to_discharge as to_discharge
-from .contracts.cross_validation import CrossValidated as CrossValidated
 from .contracts.cross_validation import Folds as Folds
 from .contracts.cross_validation import out_of_sample as out_of_sample
 from .contracts.digest import digest as digest
@@ -63,6 +62,7 @@ from .contracts.protocols import BatchSimulator as BatchSimulator
 from .contracts.protocols import BranchingSimulator as BranchingSimulator
 from .contracts.protocols import Combiner as Combiner
 from .contracts.protocols import Dataset as Dataset
+from .contracts.protocols import EnsembleSimulator as EnsembleSimulator
 from .contracts.protocols import ForcingProvider as ForcingProvider
 from .contracts.protocols import Forecaster as Forecaster
 from .contracts.protocols import ForecastProvider as ForecastProvider

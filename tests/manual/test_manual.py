@@ -1,5 +1,6 @@
 """Every page is followed, so that a new page or command is tested without being listed anywhere."""
 
+import pkgutil
 import re
 import shlex
 from pathlib import Path
@@ -31,7 +32,7 @@ def test_every_fixture_has_its_page():
 
 
 @each_page
-def test_commands_within_sentences_exist(page, cli):
+def test_commands_and_names_within_sentences_exist(page, cli):
     commands = typer.main.get_command(app).commands
     for code in (span.content for span in inline(page.read_text(encoding="utf-8"), "code_inline")):
         if re.fullmatch(r"hydrofw (--help|plugins|describe [a-z_0-9]+)", code):
@@ -40,6 +41,8 @@ def test_commands_within_sentences_exist(page, cli):
             _, name, *words = shlex.split(code)
             known = {option for parameter in commands[name].params for option in parameter.opts}
             assert {word for word in words if word.startswith("--")} <= known, code
+        elif name := re.match(r"hydrofw(\.\w+)+(?=\(|$)", code):
+            pkgutil.resolve_name(name[0])
         elif re.match(r"(python benchmarks/|make |pip install [^-])", code):
             assert unrun.checked(code), code
 

@@ -1,7 +1,5 @@
 """Blocked cross-validation. Errors persist from day to day, so whole blocks of days are held out together."""
 
-from typing import Protocol, runtime_checkable
-
 import numpy as np
 from attrs import field, frozen
 
@@ -31,17 +29,6 @@ class Folds:
         return np.asarray(inside & (block % self.count == np.arange(self.count)[:, None]))
 
 
-@runtime_checkable
-class CrossValidated(Predictor, Protocol):
-    """A predictor with parts that were fitted on different days. Intervals and combiners learn from their errors."""
-
-    def out_of_sample(self) -> Predictor | None:
-        """Itself, but predicting and forecasting each calibration day by the parts that were not fitted on it.
-
-        Other days are as before. None if this fit held nothing out.
-        """
-
-
 def out_of_sample(predictor: Predictor) -> Predictor | None:
-    """Any predictor's out-of-sample view, or None if it has none."""
-    return predictor.out_of_sample() if isinstance(predictor, CrossValidated) else None
+    """The predictor, but giving each calibration day by its parts that were not fitted on it, if it has such parts."""
+    return getattr(predictor, "out_of_sample", lambda: None)()

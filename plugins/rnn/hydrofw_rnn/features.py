@@ -14,7 +14,7 @@ from hydrofw_rnn.stores import StoreStates, snow_and_soil
 
 MOST_STATIONS = 100
 MOST_VALUES, USUAL_INPUTS = 250_000_000, 30
-"""Of days × gauges × inputs, which take about 5 GB. Each gauge adds an input that marks it to the usual ones."""
+"""Of days × gauges × inputs, which take about 8 GB. Each gauge adds an input that marks it to the usual ones."""
 SOLSTICE = 172
 """21 June, as a day of the year."""
 DELAYS = {
