@@ -1,37 +1,21 @@
-"""Each model, optimiser and stage through the Python API, in one process whose libraries and kernels are loaded.
+"""Each model and optimiser through the Python API, in one process whose libraries and kernels are loaded.
 
 The small case is one year on elevation bands. The large one is thirty years of the Yellowstone at Corwin Springs,
 on which nothing was tuned for speed.
 """
 
 import tempfile
-import time
-from collections import Counter
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
 import hydrofw
 from harness import MANIFESTS, YELLOWSTONE, show, show_timing, timed_call
-from hydrofw.contracts.screen import Screen
 from hydrofw_optimisers import hydrofw_optimisers
 
 
-class Stopwatch(Screen):
-    def __init__(self):
-        self.seconds = Counter()
-
-    @contextmanager
-    def task(self, title):
-        started = time.perf_counter()
-        with super().task(title) as progress:
-            yield progress
-        self.seconds[title] += time.perf_counter() - started
-
-
-def run(manifest, only=(), settings=None, **options):
+def run(manifest, only=(), settings=None):
     with tempfile.TemporaryDirectory() as folder:
-        finished = hydrofw.run(MANIFESTS / manifest, Path(folder), only, settings, **{"report": False} | options)
+        finished = hydrofw.run(MANIFESTS / manifest, Path(folder), only, settings, report=False)
         return finished.record["models"]
 
 
@@ -53,14 +37,5 @@ def learners():
         show_timing(f"hybrid with its gdm, {size}", timed_call(partial(run, "bands.toml", ["hybrid"], case)))
 
 
-def stages():
-    for only in (["gdm"], []):
-        watch = Stopwatch()
-        run("sitter.toml", only, {"forecast.weather": "none"}, report=True, screen=watch)
-        for title, seconds in watch.seconds.items():
-            show(f"Sitter, {'gdm alone' if only else 'five models'}: {title}", seconds, "s")
-
-
 optimisers()
 learners()
-stages()

@@ -1,22 +1,27 @@
 """Time and memory at ten times each size. The bands, their weather and the many gauges' discharge are synthetic."""
 
 import tempfile
+import tomllib
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+import tomlkit
 
-from gauges import write_manifest
 from harness import DATA, HYDROFW, MANIFESTS, show, timed, timed_call
+from hydrofw.inputs.loading import load_basin_of
+from hydrofw.manifest.reading import read_manifest
 from hydrofw.testing import bands, seasons
 from hydrofw_gdm import GDM
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
+SMALLEST_KM2 = 2
 
 
-def kernel(cells=20, years=10):
+def kernel(cells):
     basin = bands(np.linspace(4000, 1000, cells), ice=np.linspace(0.8, -0.8, cells).clip(0))
-    model, forcing = GDM(elevation_step_m=1).prepare(basin), seasons(basin, years)
+    model, forcing = GDM(elevation_step_m=1).prepare(basin), seasons(basin, 10)
     members = model.space.parameter_sets(np.random.default_rng(0).random((320, len(model.space.free))))
     model.outputs(members[:1], forcing, ["discharge"])
     return timed_call(lambda: [model.outputs(batch, forcing, ["discharge"]) for batch in np.split(members, 10)])
@@ -39,6 +44,30 @@ def years(count):
     return run(f"periods={{calibration=[1981-01-01, {middle - 1}-12-31], test=[{middle}-01-01, {1980 + count}-12-31]}}")
 
 
+def write_manifest(folder, count):
+    """The Sitter with so many gauges. Every second has synthetic discharge: St. Gallen's, scaled, with noise."""
+    sitter, random = MANIFESTS / "sitter.toml", np.random.default_rng(0)
+    manifest = tomllib.loads(sitter.read_text(encoding="utf-8").replace("../data", DATA.as_posix()))
+    basin = load_basin_of(read_manifest(sitter).experiment)
+    drained = basin.area / 1e6
+    for cell in np.flatnonzero(basin.downstream >= 0):
+        drained[basin.downstream[cell]] += drained[cell]
+    cells = [basin.cells - 1, *random.permutation(np.flatnonzero(drained[:-1] > SMALLEST_KM2))]
+    places = np.column_stack(basin.grid.centres)[cells[:count]].tolist()
+    gauges = {f"point-{at + 1}": dict(zip("xy", place, strict=True)) for at, place in enumerate(places)}
+    manifest = {key: manifest[key] for key in ("seed", "basin", "forcing", "periods")}
+    manifest |= {"name": f"The Sitter with {count} synthetic gauges", "gauges": gauges}
+    (path := folder / f"{count}.toml").write_text(tomlkit.dumps(manifest), encoding="utf-8")
+    shares = load_basin_of(read_manifest(path).experiment).gauge_area / basin.area.sum()
+    flow = pd.read_csv(DATA / "sitter/stgallen/discharge.csv", index_col=0, parse_dates=True, dayfirst=True).iloc[:, 0]
+    for name, share in list(zip(gauges, shares, strict=True))[::2]:
+        own = share * flow * random.lognormal(0, 0.1, len(flow))
+        own.rename("synthetic").to_csv(folder / f"{name}.csv", float_format="%.4g")
+        gauges[name]["discharge"] = {"file": f"{name}.csv", "column": "synthetic", "unit": "m3/s"}
+    path.write_text(tomlkit.dumps(manifest), encoding="utf-8")
+    return path
+
+
 def batch(folder, basins):
     """The 14 basins of the example, which come round again with other seeds."""
     gauges = (EXAMPLES / "camels-ch.csv").read_text(encoding="utf-8").split()[1:]
@@ -56,7 +85,6 @@ def compare(label, size, measure):
 
 with tempfile.TemporaryDirectory() as scratch:
     compare("cells", 20, kernel)
-    compare("years in the kernel", 10, lambda count: kernel(years=count))
     run()  # fills the caches
     compare("evaluations", 2000, lambda n: run(f"calibration={{evaluations={n}, optimiser='dds'}}"))
     compare("members", 16, lambda count: run(f"calibration.members={count}", "calibration.evaluations=10000"))

@@ -431,11 +431,11 @@ def test_of_many_gauges_five_are_detailed_and_any_other_gets_a_page_of_its_own(r
     gauges = {f"g{at}": {"bucket": (1 + at / 20) * TRUTH} for at in range(7)}
     figures = pd.DataFrame({"figure": ["mean", "q95"], "value": [10, 2], "low": [8, 1], "high": [13, 3]})
     run = run_of(gauges | {"spot": {"observed": np.nan, "bucket": TRUTH}}, files={"design/spot/summary.csv": figures})
-    flows, verdicts = within(overview.overview(Excerpt(run.folder)).blocks, Table)
+    verdicts, flows = within(overview.overview(Excerpt(run.folder)).blocks, Table)
     nse = 1 - ((0.3 * TRUTH[TESTED]) ** 2).mean() / TRUTH[TESTED].var()
-    assert [(row[0], row[2], row[3].text) for row in flows.rows] == [("spot", "no", "10.0 (8.00 to 13.0)")]
-    assert [row[0] for row in verdicts.rows] == list(gauges)
-    assert [verdicts.rows[6][at].text for at in (3, 5)] == [f"{nse:.2f}", "Do not use"]
+    assert [(row[0], row[2].text) for row in flows.rows] == [("spot", "10.0 (8.00 to 13.0)")]
+    assert [row[0] for row in verdicts.rows] == list(gauges)[::-1]
+    assert [verdicts.rows[0][at].text for at in (3, 5)] == [f"{nse:.2f}", "Do not use"]
     assert [each.title for each in regime.regime(Excerpt(run.folder)).blocks] == ["g0", "g1", "g2", "g3", "g4"]
     assert cli("report", run.folder, "g6")[0] == 0
     page = (run.folder / "report-g6.html").read_text(encoding="utf-8")
@@ -457,7 +457,7 @@ def test_twelve_gaugings_are_drawn_as_points_and_earn_no_rating(run_of):
 def test_a_basin_unlike_the_others_is_not_promised_their_errors(run_of):
     note = "Gauge weir is unlike the training basins, so its interval is wider: relief is 6,000 m."
     run = run_of({"weir": {"bucket": TRUTH}}, facts={"use": "recommended", "members": ["bucket"], "notes": [note]})
-    (warning,) = answer.expectation(run, "weir")
+    warning = answer.expectation(run, "weir")
     assert (warning.tone, warning.details) == ("doubtful", [note])
 
 

@@ -6,23 +6,12 @@ import numpy as np
 import pandas as pd
 
 from hydrofw.report.figures import DISCHARGE, chart, date_axis, new_axes
-from hydrofw.report.layout import Block, Bullets, Callout, Chart, Section, Table, figure, listing, number, section
-from hydrofw.report.series import by_gauge, colours, headline, judged_period, line, scores_at
+from hydrofw.report.layout import Block, Bullets, Callout, Chart, Section, figure, listing, section
+from hydrofw.report.series import PALETTE, by_gauge, colours, headline, judged_period, line, scores_at
 from hydrofw.store.run import Run
 
-SHOWN_DAYS = 730
-EXPECTED = {
-    "nse": ("Daily NSE", 1, ".2f"),
-    "nse_worst_tenth": ("One basin in ten is below", 1, ".2f"),
-    "mean_flow_error": ("Error of the mean flow (%)", 100, ".0f"),
-    "mean_flow_error_worst_tenth": ("One in ten is above (%)", 100, ".0f"),
-}
-"""The columns of expected.csv, each with its heading, factor and format."""
+SHOWN_DAYS = 365
 NOTICEABLE_NSE = 0.01
-SOURCE = (
-    "The median, on later years, of mountain basins with as much evidence. They were left out of the network's "
-    "training, and have gridded or reanalysis weather. One distant station, dams and diversions make errors larger."
-)
 
 
 def answer(run: Run) -> Section | None:
@@ -31,25 +20,26 @@ def answer(run: Run) -> Section | None:
 
 def gauge_answer(run: Run, gauge: str) -> list[Block]:
     name = str(run.recommended)
-    flows = (
-        run.discharge(gauge)[["observed", name]].set_axis(["observed", "flow"], axis="columns").dropna(subset="flow")
-    )
+    flows = run.discharge(gauge).dropna(subset=name)
     if flows.empty:
         return []
     files = f"The daily flow is the column {name} of discharge/{gauge}.csv"
     if run.has(bands := f"models/{name}/bands/{gauge}.csv"):
         flows, files = flows.join(run.table(bands)), f"{files}, and its interval is in {bands}"
+    # The year that ends a month after the last reading, or else the last year.
+    read = np.flatnonzero(flows["observed"].notna())
+    shown = flows.iloc[: max(read[-1] + 30, SHOWN_DAYS) if len(read) else None].iloc[-SHOWN_DAYS:]
     return [
         Callout(headline(run, gauge), [*checked(run, gauge, flows), f"{files}."], "plain"),
-        *expectation(run, gauge),
-        hydrograph(run, flows),
+        expectation(run, gauge),
+        hydrograph(run, name, shown),
         Bullets([*basis(run, gauge)]),
     ]
 
 
 def checked(run: Run, gauge: str, flows: pd.DataFrame) -> Iterator[str]:
     if len(seen := flows.dropna(subset="observed")):
-        flow, observed = (figure(seen[name].mean()) for name in ("flow", "observed"))
+        flow, observed = (figure(seen[name].mean()) for name in (str(run.recommended), "observed"))
         yield f"On the days with a reading it averages {flow} m³/s, and the readings {observed}."
     if judged_period(run, gauge) != "test":
         yield "No test period checks it here."
@@ -61,47 +51,35 @@ def checked(run: Run, gauge: str, flows: pd.DataFrame) -> Iterator[str]:
     yield f"On {days:,} test days, which no fitting saw, {skill}{held}."
 
 
-def expectation(run: Run, gauge: str) -> list[Block]:
+def expectation(run: Run, gauge: str) -> Callout:
     """The errors of other basins, unless a member has noted that this one is unlike them."""
     models = run.record["models"]
     notes = [note for member in models[run.recommended]["members"] for note in models[member]["notes"]]
     if unlike := [note for note in notes if note.startswith(f"Gauge {gauge} is unlike")]:
-        return [
-            Callout("Other basins do not show what error to expect here. It may be far larger.", unlike, "doubtful")
-        ]
+        return Callout("Other basins do not show what error to expect here. It may be far larger.", unlike, "doubtful")
     expected = run.table(f"models/{run.recommended}/fitted/expected.csv")
     now, later = expected[expected["gauge"] == gauge].to_dict("records")
-    rows = [
-        [label, *(number(factor * row[name], form) for name, (_, factor, form) in EXPECTED.items())]
-        for label, row in (("As now", now), ("Another year of gauging", later))
-    ]
+    nse, lowest = (figure(now[name], ".2f") for name in ("nse", "nse_worst_tenth"))
     gain = later["nse"] - now["nse"]
     worth = f"likely to raise NSE by {gain:.2f}" if gain >= NOTICEABLE_NSE else "unlikely to improve it noticeably"
-    header = ["Evidence", *(heading for heading, *_ in EXPECTED.values())]
-    return [
-        Table(
-            header,
-            rows,
-            "The error to expect, going by other basins",
-            f"{SOURCE} Another year of daily gauging is {worth}.",
-        )
+    details = [
+        f"On later years of mountain basins with as much evidence, the median daily NSE is {nse}, and one basin in "
+        f"ten is below {lowest}. The mean flow is {100 * now['mean_flow_error']:.0f} % off, and in one basin in ten "
+        f"over {100 * now['mean_flow_error_worst_tenth']:.0f} %.",
+        "Those basins were left out of the network's training, and have gridded or reanalysis weather. One distant "
+        "station, dams and diversions make errors larger.",
+        f"Another year of daily gauging is {worth}.",
     ]
+    return Callout("The error to expect, going by other basins", details, "plain")
 
 
-def hydrograph(run: Run, flows: pd.DataFrame) -> Chart:
-    """The last two years, or those that end soon after the last reading."""
-    last = np.flatnonzero(flows["observed"].notna()).max(initial=-1)
-    flows, name = (
-        flows.iloc[: max(last + 30, SHOWN_DAYS) if last >= 0 else None].iloc[-SHOWN_DAYS:],
-        str(run.recommended),
-    )
-    axes, days = new_axes(DISCHARGE, span="wide", height=3.0), flows.index.to_numpy()
+def hydrograph(run: Run, name: str, flows: pd.DataFrame) -> Chart:
+    axes, days = new_axes(DISCHARGE, span="wide"), flows.index.to_numpy()
     if "q05" in flows:
-        edges = flows["q05"], flows["q95"]
-        axes.fill_between(days, *edges, color=colours(run)[name], alpha=0.22, lw=0, label="90 % interval")
-    axes.plot(days, flows["flow"], **line(run, name, 1))
+        axes.fill_between(days, flows["q05"], flows["q95"], color=PALETTE[0], alpha=0.22, lw=0, label="90 % interval")
+    axes.plot(days, flows[name], **line(run, name, 1))
     if count := flows["observed"].count():
-        size = 2 if count > len(flows) / 4 else 7
+        size = 3 if count > len(flows) / 4 else 7
         axes.plot(days, flows["observed"], ".", color=colours(run)["observed"], ms=size, label="observed")
     axes.set_ylim(bottom=0)
     date_axis(axes)

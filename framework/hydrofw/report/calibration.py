@@ -43,17 +43,12 @@ def fitting_table(run: Run) -> Table:
 
 
 def evidence_table(run: Run) -> list[Table]:
-    rows = [
-        [
-            model_cell(run, model),
-            name,
-            "long-term mean" if each.get("long_term") else f"{each['start']} to {each['end']}",
-            number(each["values"], ",d"),
-            number(each["independent"], ",.0f"),
-        ]
-        for model, record in run.record["models"].items()
-        for name, each in record.get("evidence", {}).items()
-    ]
+    rows = []
+    for model, record in run.record["models"].items():
+        for name, each in record.get("evidence", {}).items():
+            dates = "long-term mean" if each.get("long_term") else f"{each['start']} to {each['end']}"
+            counts = number(each["values"], ",d"), number(each["independent"], ",.0f")
+            rows.append([model_cell(run, model), name, dates, *counts])
     caption = "Errors persist, so values that lie close together count as fewer independent ones."
     header = ["Model", "Observations", "Dates", "Values", "Independent"]
     return [Table(header, rows, "The evidence that was fitted", caption)] if rows else []
@@ -73,12 +68,8 @@ def convergence(run: Run, histories: dict[str, pd.DataFrame], label: str) -> Cha
         axes.set_ylim(min(shown) - margin, max(shown) + margin)
     axes.set_xlim(left=0)
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-    return chart(
-        axes,
-        f"Convergence: {label}",
-        "A curve that is still moving at its end would gain from more evaluations. "
-        "It can worsen where the prior on the parameters outweighs a small gain in the score.",
-    )
+    caption = "A curve still moving at its end would gain from more evaluations. The prior can make it dip."
+    return chart(axes, f"Convergence: {label}", caption)
 
 
 def trade_off(run: Run, model: str, front: pd.DataFrame, across: str, up: str) -> Chart:
@@ -114,27 +105,15 @@ def parameter_tables(table: pd.DataFrame) -> list[Block]:
 
 
 def parameter_table(table: pd.DataFrame) -> Table:
-    intervals = has_intervals(table)
-    rows = [
-        [
-            Cell(row["name"], flagged=row["at_bound"]),
-            Cell(figure(row["value"], ".4g"), numeric=True, flagged=row["at_bound"]),
-            *([Cell(between(row["q05"], row["q95"], ".3g"), numeric=True)] if intervals else []),
-            row["unit"],
-            Cell(search_range(row), flagged=row["at_bound"]),
-            row["description"],
-        ]
-        for _, row in table.astype({"unit": object, "description": object})
-        .fillna({"unit": "", "description": ""})
-        .iterrows()
-    ]
+    intervals, rows = has_intervals(table), []
+    for row in table.astype(object).fillna({"unit": "", "description": ""}).to_dict("records"):
+        bound, span = row["at_bound"], between(row["low"], row["high"], "g") if row["free"] else "fixed"
+        values = [Cell(figure(row["value"], ".4g"), numeric=True, flagged=bound)]
+        values += [Cell(between(row["q05"], row["q95"], ".3g"), numeric=True)] if intervals else []
+        searched = Cell(span + ", at a bound" * bound, flagged=bound)
+        rows.append([Cell(row["name"], flagged=bound), *values, row["unit"], searched, row["description"]])
     return Table(["Parameter", "Value", *["90 % interval"] * intervals, "Unit", "Range", "Meaning"], rows)
 
 
 def between(low: float, high: float, form: str) -> str:
     return f"{figure(low, form)}\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}{figure(high, form)}"
-
-
-def search_range(row: "pd.Series[float]") -> str:
-    span = between(row["low"], row["high"], "g")
-    return f"{span}, at a bound" if row["at_bound"] else span if row["free"] else "fixed"

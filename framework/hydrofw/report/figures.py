@@ -64,12 +64,11 @@ def season_axis(axes: Axes) -> None:
     axes.set_xlim(1, 366)
 
 
-def log_axis(axes: Axes, which: str = "y") -> None:
-    axis, set_scale = (axes.xaxis, axes.set_xscale) if which == "x" else (axes.yaxis, axes.set_yscale)
-    set_scale("log", nonpositive="mask")
-    low, high = axes.get_xlim() if which == "x" else axes.get_ylim()
-    axis.set_major_locator(LogLocator(subs=(1,) if high > 300 * low else (1, 2, 5)))
-    axis.set_major_formatter(tick_label)
+def log_axis(axes: Axes) -> None:
+    axes.set_yscale("log", nonpositive="mask")
+    low, high = axes.get_ylim()
+    axes.yaxis.set_major_locator(LogLocator(subs=(1,) if high > 300 * low else (1, 2, 5)))
+    axes.yaxis.set_major_formatter(tick_label)
 
 
 def chart(axes: Axes, title: str, caption: str = "", scale: Scale | None = None) -> Chart:

@@ -4,18 +4,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from hydrofw.report.figures import DISCHARGE, GREY, chart, date_axis, new_axes
-from hydrofw.report.layout import Block, Chart, Group, Section, section
+from hydrofw.report.layout import Block, Chart, Section, section
 from hydrofw.report.quality import mark_left_out
-from hydrofw.report.series import (
-    GAUGES_UNFOLDED,
-    by_gauge,
-    colours,
-    judged_flows,
-    judged_period,
-    line,
-    ranking,
-    recommended_first,
-)
+from hydrofw.report.series import by_gauge, colours, judged_flows, judged_period, line, ranking, recommended_first
 from hydrofw.store.run import Run
 
 SHADES = {"warm_up": "#f1f3f5", "calibration": "#fef7e6", "validation": "#ecf7ef", "test": "#eef5fc"}
@@ -30,15 +21,8 @@ def hydrographs(run: Run) -> Section | None:
 
 def gauge_hydrographs(run: Run, gauge: str) -> list[Block]:
     flows = run.discharge(gauge).dropna(axis="columns", how="all")
-    ordered = dict.fromkeys([*ranking(run, gauge), *recommended_first(run, run.models)])
-    models = [model for model in ordered if model in flows]
-    if not models:
-        return []
-    blocks: list[Block] = [whole_record(run, gauge, flows, models[0]), zoom(run, gauge)]
-    if models[1:] and len(run.gauges) <= GAUGES_UNFOLDED:
-        others = [whole_record(run, gauge, flows, model) for model in models[1:]]
-        blocks.append(Group("The whole record of the other models", others, folded=True))
-    return blocks
+    model = next((name for name in (*ranking(run, gauge), *recommended_first(run, run.models)) if name in flows), None)
+    return [whole_record(run, gauge, flows, model), zoom(run, gauge)] if model else []
 
 
 def whole_record(run: Run, gauge: str, flows: pd.DataFrame, model: str) -> Chart:

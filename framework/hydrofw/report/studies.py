@@ -4,7 +4,7 @@ import pandas as pd
 
 from hydrofw.report.figures import chart, new_axes
 from hydrofw.report.layout import Block, Chart, Section, Table, number, section
-from hydrofw.report.series import BASELINES, by_gauge, colours, line, model_cell, model_tables
+from hydrofw.report.series import by_gauge, colours, line, model_cell, model_tables
 from hydrofw.store.run import Run
 
 EFFECTS = {"morris": "Mean absolute elementary effect (Morris)", "sobol": "Total share of the variance (Sobol)"}
@@ -21,12 +21,9 @@ def record_length(run: Run) -> Section | None:
 def gauge_record_length(run: Run, gauge: str) -> list[Block]:
     table = run.table("record_length.csv")
     metric = "nse" if (table["metric"] == "nse").any() else table["metric"].iloc[0]
-    scores = table[(table["gauge"] == gauge) & (table["metric"] == metric)].pivot(
-        index="years", columns="model", values="value"
-    )
-    scores = (
-        scores.reindex(columns=[*run.models, *BASELINES]).drop(columns="persistence").dropna(axis="columns", how="all")
-    )
+    own = table[(table["gauge"] == gauge) & (table["metric"] == metric)]
+    scores = own.pivot(index="years", columns="model", values="value")
+    scores = scores.reindex(columns=[*run.models, "climatology"]).dropna(axis="columns", how="all")
     if scores.empty:
         return []
     axes = new_axes(f"Test {metric.upper()}", "Years of discharge fitted")
@@ -35,10 +32,8 @@ def gauge_record_length(run: Run, gauge: str) -> list[Block]:
     axes.set_xticks(scores.index, [f"{years:g}" for years in scores.index])
     axes.margins(x=0.04)
     rows = [[model_cell(run, name), *(number(value, ".3f") for value in scores[name])] for name in scores.columns]
-    return [
-        chart(axes, "Skill against record length"),
-        Table(["Model", *(f"{years:g} y" for years in scores.index)], rows),
-    ]
+    header = ["Model", *(f"{years:g} y" for years in scores.index)]
+    return [chart(axes, "Skill against record length"), Table(header, rows)]
 
 
 def sensitivity(run: Run) -> Section | None:

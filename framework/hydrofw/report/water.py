@@ -1,4 +1,4 @@
-"""Runoff components, the water balance and snow storage."""
+"""Sources and components of the flow, the water balance and snow storage."""
 
 from itertools import cycle
 
@@ -8,9 +8,9 @@ import pandas as pd
 from hydrofw.report.figures import DISCHARGE, chart, date_axis, new_axes, season_axis
 from hydrofw.report.layout import Block, Chart, Section, Table, figure, number, section
 from hydrofw.report.series import by_gauge, colours, line, model_cell, model_tables, weekly_means
-from hydrofw.report.sources import gauge_sources
 from hydrofw.store.run import Run
 
+SOURCE_COLOURS = {"rain": "#4a9160", "snowmelt": "#56b4e9", "icemelt": "#2b4a85"}
 COMPONENT_COLOURS = {"base": "#b59a72", "rain": "#5f9e6e", "snow": "#a9d3ec", "ice": "#3d6a9e", "correction": "#d9776b"}
 """The colour of a component with this word in its name."""
 OTHER_COLOURS = ("#9d8ec7", "#e3c16f", "#7fbfb4", "#c98bb0", "#a3a9b0", "#b7c47a", "#d9a273")
@@ -19,44 +19,57 @@ OTHER_COLOURS = ("#9d8ec7", "#e3c16f", "#7fbfb4", "#c98bb0", "#a3a9b0", "#b7c47a
 def components(run: Run) -> Section | None:
     introduction = (
         "Sources are where the water came from, followed through soil, groundwater and channels. Components are the "
-        "paths that it took. A gauge measures only their sum, so models may differ widely."
+        "paths that it took. A gauge measures only their sum, so models may differ widely. Brackets and shading "
+        "span 90 % of the posterior's members."
     )
-    charts = by_gauge(run, lambda run, gauge: [*gauge_sources(run, gauge), *gauge_components(run, gauge)])
-    return section("Sources and runoff components", charts, introduction)
+    return section("Sources and runoff components", by_gauge(run, gauge_components), introduction)
 
 
 def gauge_components(run: Run, gauge: str) -> list[Chart]:
-    tables = {model: table.dropna() for model, table in model_tables(run, f"components/{gauge}.csv").items()}
-    shares = model_tables(run, "shares.csv")
+    sources, parts = (model_tables(run, f"{place}/{gauge}.csv") for place in ("sources", "components"))
     return [
-        stacked(run, model, parts.loc[:, parts.any()], share_intervals(shares[model], gauge) if model in shares else {})
-        for model, parts in tables.items()
-        if not parts.empty
+        *(source_chart(run, gauge, model, table) for model, table in sources.items()),
+        *(stacked(run, gauge, model, known) for model, table in parts.items() if len(known := table.dropna())),
     ]
 
 
-def share_intervals(shares: pd.DataFrame, gauge: str) -> dict[str, str]:
-    own = shares.loc[shares["gauge"] == gauge, ["component", "q05", "q95"]].to_numpy()
-    return {name: f" ({figure(100 * low, '.0f')}–{figure(100 * high, '.0f')})" for name, low, high in own}
+def share_labels(run: Run, gauge: str, parts: pd.DataFrame, intervals: str) -> dict[str, str]:
+    """For each part that carries water, its share of the volume, with its interval if the run has that file."""
+    shares = 100 * parts.loc[:, parts.any()].sum() / (parts.sum().sum() or np.nan)
+    labels = {str(name): f"{str(name).replace('_', ' ')} {figure(share, '.0f')} %" for name, share in shares.items()}
+    for own, name, _, low, high in run.table(intervals).to_numpy() if run.has(intervals) else ():
+        if own == gauge and name in labels:
+            labels[name] += f" ({figure(100 * low, '.0f')} to {figure(100 * high, '.0f')})"
+    return labels
 
 
-def stacked(run: Run, model: str, parts: pd.DataFrame, intervals: dict[str, str]) -> Chart:
-    axes, total = new_axes(DISCHARGE, height=2.6), parts.sum().sum()
-    days = (weekly := weekly_means(parts)).index
+def source_chart(run: Run, gauge: str, model: str, table: pd.DataFrame) -> Chart:
+    axes, weekly = new_axes(DISCHARGE, height=2.6), weekly_means(table)
+    labels = share_labels(run, gauge, table.filter(items=[*SOURCE_COLOURS]), f"models/{model}/source_shares.csv")
+    for name, label in labels.items():
+        if f"{name}_q05" in weekly:
+            edges = weekly[f"{name}_q05"], weekly[f"{name}_q95"]
+            axes.fill_between(weekly.index, *edges, color=SOURCE_COLOURS[name], alpha=0.25, lw=0)
+        axes.plot(weekly.index, weekly[name], color=SOURCE_COLOURS[name], lw=1.5, label=label)
+    axes.set_ylim(bottom=0)
+    season_axis(axes)
+    return chart(axes, f"{model}: sources by week, and their shares")
+
+
+def stacked(run: Run, gauge: str, model: str, parts: pd.DataFrame) -> Chart:
+    axes, weekly = new_axes(DISCHARGE, height=2.6), weekly_means(parts)
+    labels = share_labels(run, gauge, parts, f"models/{model}/shares.csv")
     unused, others, above, below = dict(COMPONENT_COLOURS), cycle(OTHER_COLOURS), np.zeros(52), np.zeros(52)
-    for name in sorted(parts.columns, key=lambda name: "base" not in name):
+    for name in sorted(labels, key=lambda name: "base" not in name):
         word = next((word for word in unused if word in name), None)
         colour = colours(run)[name] if name in run.models else unused.pop(word) if word else next(others)
-        flow = weekly[name].to_numpy()
-        label = f"{name.replace('_', ' ')} {figure(100 * parts[name].sum() / total if total else np.nan, '.0f')} %"
-        label += intervals.get(name, "")
-        axes.fill_between(days, above, above := above + flow.clip(min=0), color=colour, lw=0, label=label)
+        days, flow = weekly.index, weekly[name].to_numpy()
+        axes.fill_between(days, above, above := above + flow.clip(min=0), color=colour, lw=0, label=labels[name])
         if (flow < 0).any():
             axes.fill_between(days, below, below := below + flow.clip(max=0), color=colour, lw=0)
     axes.margins(y=0)
     season_axis(axes)
-    caption = "In brackets, the 90 % interval of the posterior's members." if intervals else ""
-    return chart(axes, f"{model}: components by week, and their shares", caption)
+    return chart(axes, f"{model}: components by week, and their shares")
 
 
 def balance(run: Run) -> Section | None:

@@ -77,17 +77,14 @@ def _study_record_length(manifest: Manifest, root: Path, folder: Folder, screen:
         if start > whole.start:
             screen.say(f"The record-length study, with {years} year(s):")
             periods = {"calibration": Period(start, whole.end), "test": manifest.experiment.periods.test}
-            changes = {"periods": periods} | dict.fromkeys(
-                ("study", "scenarios", "projections", "forecast", "sensitivity")
-            )
+            left_out = dict.fromkeys(("study", "scenarios", "projections", "forecast", "sensitivity"))
             place = inside(root, f"study/{years}-years")
-            run(manifest.path, place, manifest.only, {**manifest.overrides, **changes}, report=False, screen=screen)
+            overrides = {**manifest.overrides, "periods": periods, **left_out}
+            run(manifest.path, place, manifest.only, overrides, report=False, screen=screen)
             scores[years] = pd.read_csv(place / "scores.csv", dtype=str)
     table = pd.concat(dict(sorted(scores.items())), names=["years"]).droplevel(1)
-    folder.table(
-        "record_length.csv",
-        table[(table["period"] == "test") & table["lead"].isna()].drop(columns="lead").astype({"value": float}),
-    )
+    tested = table[(table["period"] == "test") & table["lead"].isna()]
+    folder.table("record_length.csv", tested.drop(columns="lead").astype({"value": float}))
 
 
 def _refuse_to_overwrite(manifest: Manifest, gauges: Sequence[str], root: Path, report: bool) -> None:
