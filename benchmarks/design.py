@@ -18,16 +18,16 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from attrs import evolve
 
 import hydrofw
 from harness import DATA, show
 from hydrofw.batches.stacks import stacked_sites
-from hydrofw.design.extension import FITTED, Errors, extend
-from hydrofw.design.figures import Prior, summary
+from hydrofw.design.extension import FITTED, extend
+from hydrofw.design.figures import Prior, flow_figures, summary
 from hydrofw.design.frequency import gev_floods, l_moments
-from hydrofw.design.sampling import Years, grouped
+from hydrofw.design.sampling import Years
 from hydrofw.design.tables import series_tables
-from hydrofw.physics.years import balance_year
 from hydrofw_hybrid.recommended import starting_weight
 from hydrofw_postprocessing.prior import ErrorPrior
 from hydrofw_postprocessing.simulations import SimulationErrors
@@ -42,8 +42,11 @@ DRY = 0.001
 QUANTILES = np.array([0.05, 0.5, 0.95])
 PENALTY = 40
 """A coverage that is five points off counts as a tenth more loss."""
-STEP, LEAST_GAIN = 1.6, 0.005
-"""The search multiplies or divides one constant at a time by the step, while that lowers the loss by this share."""
+STEP, LEAST_GAIN = 1.6, 0.02
+"""The search multiplies or divides one error at a time by the step, while that lowers the loss by this share.
+
+Less is within the noise of fifty basins.
+"""
 
 
 def sites():
@@ -60,16 +63,19 @@ def observed_maxima(gauged):
     return series_tables(observed_flow(gauged).to_frame(), gauged.basin.latitude)["annual_maxima"]["flow"].to_numpy()
 
 
-def compared(found, gauged):
-    """A row for each figure of a summary.csv."""
+def observed_figures(gauged):
     flow, maxima = observed_flow(gauged), observed_maxima(gauged)
     floods = gev_floods(*l_moments(maxima[None]), [10, 100])[:, 0] if len(maxima) >= FEWEST_MAXIMA else [np.nan] * 2
-    observed = pd.Series([flow.mean(), flow.quantile(0.05), maxima.mean(), *floods], FIGURES)
-    table = found.loc[FIGURES].assign(observed=observed).clip(lower=DRY * flow.mean())
-    return table.dropna().reset_index()
+    return pd.Series([flow.mean(), flow.quantile(0.05), maxima.mean(), *floods], FIGURES)
 
 
-def show_scores(title, table):
+def compared(found, observed, record):
+    """A row for each figure of a summary.csv that was observed."""
+    table = found.loc[FIGURES].assign(observed=observed).clip(lower=DRY * observed["mean"])
+    return table.dropna().reset_index().assign(record=record)
+
+
+def show_scores(table):
     def scores(rows):
         ratio = rows["value"] / rows["observed"]
         return pd.Series(
@@ -83,7 +89,7 @@ def show_scores(title, table):
         )
 
     table = table.groupby(["record", "figure"]).apply(scores).reindex(RECORDS, level=0).reindex(FIGURES, level=1)
-    print(f"{title}\n{table.round(3).to_string()}")
+    print(table.round(3).to_string())
 
 
 def show_skill(root):
@@ -91,9 +97,9 @@ def show_skill(root):
     for file in sorted(root.rglob("design/*/summary.csv")):
         words = re.split(r"[-/]", file.relative_to(root).as_posix())
         site = next(known[name] for name in map("-".join, pairwise(words)) if name in known)
-        found = compared(pd.read_csv(file, index_col="figure"), site.load())
-        tables.append(found.assign(record=next(filter(RECORDS.count, words))))
-    show_scores("Against all observed years", pd.concat(tables))
+        found, record = pd.read_csv(file, index_col="figure"), next(filter(RECORDS.count, words))
+        tables.append(compared(found, observed_figures(site.load()), record))
+    show_scores(pd.concat(tables))
 
 
 def fit_flood_priors(training):
@@ -114,7 +120,7 @@ def fit_flood_priors(training):
 
 
 def trials(folder, training):
-    """After the warm-up year: the record's name, the members, the given and all the observed flow, and the days."""
+    """After the warm-up year: the members, the given flow and the days; then the observed figures and the record."""
     for file in sorted(folder.glob("*.npz")):
         name, _, record = file.stem.rpartition("-")
         gauged, case = training[name].load(), Case(**np.load(file))
@@ -124,24 +130,18 @@ def trials(folder, training):
             basin=gauged.basin, days=days, simulation=flows, observed=unseen, members=flows.discharge[None]
         )
         members = SimulationErrors([case.errors(flows, ErrorPrior.of(float(case.gaugings)))]).apply(raw).members[..., 0]
-        given, observed = np.append(case.given, unseen[len(case.given) :]), observed_flow(gauged).reindex(days)
-        if observed[365:].notna().mean() > 0.8:
-            yield record, members[:, 365:].astype(float), given[365:], observed.to_numpy()[365:], days[365:]
+        given = np.append(case.given, unseen[len(case.given) :])
+        if observed_flow(gauged).reindex(days[365:]).notna().mean() > 0.8:
+            series = members[:, 365:].astype(float), given[365:], days[365:]
+            yield series, gauged.basin.latitude, observed_figures(gauged)[:3], record
 
 
-def same_years(trials, errors):
-    """Each trial's figures over the observed days of its own years, so that only the model's error is judged."""
+def tried(trials, errors):
     tables = []
-    for record, members, given, observed, days in trials:
-        known = np.isfinite(observed)
-        corrected, others = extend(members, given, days, np.random.default_rng(0), errors)
-        flows = np.vstack([observed, corrected, others])[:, known]
-        maxima = grouped(np.maximum, flows, balance_year(days[known], 1))
-        figures = np.maximum([flows.mean(1), np.quantile(flows, 0.05, axis=1), maxima.mean(1)], DRY * flows[0].mean())
-        seen, plain, spread = np.split(figures, [1, 1 + len(members)], axis=1)
-        low, high = np.quantile(spread, QUANTILES[[0, -1]], axis=1)
-        columns = {"observed": seen[:, 0], "value": np.median(plain, axis=1), "low": low, "high": high}
-        tables.append(pd.DataFrame({"record": record, "figure": FIGURES[:3]} | columns))
+    for (members, given, days), latitude, observed, record in trials:
+        random = np.random.default_rng(0)
+        years = Years.of(*extend(members, given, days, random, errors), days, latitude, random)
+        tables.append(compared(years.intervals(flow_figures(years)), observed, record))
     return pd.concat(tables, ignore_index=True)
 
 
@@ -161,20 +161,18 @@ def loss(table):
 
 
 def fit_errors(trials):
-    def errors(sizes):
-        *triples, (daily,) = np.split(np.array([float(f"{each:.2g}") for each in sizes]), [3, 6, 9])
-        return Errors(*(tuple(each.tolist()) for each in triples), float(daily))
-
-    best, before = np.array([*FITTED.prior, *FITTED.yearly, *FITTED.drift, FITTED.daily]), np.inf
-    least = loss(same_years(trials, errors(best)))
-    while least < before:
-        before = least
-        for change, sign in product(np.eye(len(best)), (1, -1)):
-            sizes = best * STEP ** (sign * change)
-            if (found := loss(same_years(trials, errors(sizes)))) < least * (1 - LEAST_GAIN):
-                best, least = sizes, found
-        print(f"FITTED = {errors(best)}, with a loss of {least:.4f}", flush=True)
-    show_scores("Against the runs' own years, with none resampled", same_years(trials, errors(best)))
+    best, before, table = FITTED, None, tried(trials, FITTED)
+    while best != before:
+        before = best
+        for name, factor in product(("prior", "yearly", "drift", "scatter"), (STEP, 1 / STEP)):
+            sizes = np.round(factor * np.array(getattr(best, name)), 3).tolist()
+            errors = evolve(best, **{name: min(sizes, 1) if name == "scatter" else tuple(sizes)})
+            gain = 1 - loss(found := tried(trials, errors)) / loss(table)
+            print(f"{name} times {factor:.2f} lowers the loss by {gain:.1%}", flush=True)
+            if gain > LEAST_GAIN:
+                best, table = errors, found
+    print(f"FITTED = {best}")
+    show_scores(table)
 
 
 def show_speed():

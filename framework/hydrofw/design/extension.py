@@ -36,10 +36,12 @@ class Errors:
     """In years outside the record, however long it is, as when a rating or a weather network changes."""
     daily: float
     """Of one day's ratio."""
+    scatter: float
+    """The share of the members' passing errors that counts on the observed days, to which the model was fitted."""
 
 
-FITTED = Errors(prior=(0.3, 0.05, 0.2), yearly=(0.25, 0.1, 0.3), drift=(0.1, 0.02, 0.05), daily=0.15)
-"""By `benchmarks/design.py --fit`, on training basins."""
+FITTED = Errors(prior=(0.3, 0.05, 0.2), yearly=(0.25, 0.1, 0.3), drift=(0.1, 0.02, 0.05), daily=0.15, scatter=0.3)
+"""`benchmarks/design.py --fit` searches their sizes on training basins. A triple's proportions and `daily` are round."""
 
 
 def extend(
@@ -64,7 +66,8 @@ def extend(
     shifts = draws(errors.prior)
     if known.any():
         ratios, counts = _class_ratios(logs[:, known], np.log(observed[known] + offset), ordered[:, starts[1:]])
-        years = _years_of_record(days, known)
+        implied, years = centres + ratios, _years_of_record(days, known)
+        ratios -= (1 - errors.scatter) * (implied - np.average(implied, axis=0, weights=counts + 1e-9))
         prior = _covariance(errors.prior) + np.cov(centres.T, bias=True)
         daily = errors.daily**2 / np.maximum(counts, 1e-9)[:, None] * np.eye(len(SCORES))
         gain = prior @ np.linalg.inv(prior + _covariance(errors.yearly) / years + daily)
