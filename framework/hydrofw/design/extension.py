@@ -41,7 +41,7 @@ class Errors:
 
 
 FITTED = Errors(prior=(0.3, 0.05, 0.2), yearly=(0.25, 0.1, 0.3), drift=(0.1, 0.02, 0.05), daily=0.15, scatter=0.3)
-"""`benchmarks/design.py --fit` searches their sizes on training basins. A triple's proportions and `daily` are round."""
+"""`benchmarks/design.py --fit` scales them on training basins. A triple's proportions and `daily` are chosen."""
 
 
 def extend(

@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from hydrofw.report.design import ends, interval_cell, shaded
 from hydrofw.report.figures import DISCHARGE, GREY, MONTH_STARTS, chart, new_axes, season_axis
-from hydrofw.report.layout import Block, Bullets, Cell, Chart, Group, Section, Table, figure, listing, number, section
+from hydrofw.report.layout import Block, Bullets, Cell, Chart, Group, Section, Table, listing, number, section
 from hydrofw.report.series import PALETTE
 from hydrofw.store.run import Run
 
@@ -25,7 +25,6 @@ FIGURES = {
     "glacier_km3": "Glacier volume (%)",
     "peak_water_year": "Peak water (year)",
 }
-WEATHER = ["temperature", "precipitation"]
 COURSES = {
     "discharge": (DISCHARGE, "Annual flow, 11-year running mean"),
     "glacier_km2": ("Area (km²)", "Glacier area of the whole basin"),
@@ -76,7 +75,10 @@ def gauge_blocks(tables: Mapping[str, pd.DataFrame]) -> Iterator[Block]:
         last = changes[changes["period"] == changes.groupby("scenario")["period"].transform("last")]
         yield Bullets([headline(row) for row in last[last["figure"] == "mean"].to_dict("records")])
         yield change_table(changes)
-        yield from spread_blocks(last, members, colours)
+        if len(several := last.dropna(subset="climate_sd")):
+            yield model_chart(
+                members[members["scenario"].isin(several["scenario"])], several["period"].iloc[0], colours
+            )
         yield from regime_charts(last[last["figure"].str.startswith("month_")], colours)
         yield from course_charts(tables["course"], colours)
     if "changes" not in tables or tables["summary"]["scenario"].nunique() > 1:
@@ -84,13 +86,20 @@ def gauge_blocks(tables: Mapping[str, pd.DataFrame]) -> Iterator[Block]:
 
 
 def headline(mean: Mapping[Any, Any]) -> str:
-    change = interval_cell(*ends(mean, "change"), "+.0f", " %").text
-    source = {
-        "climate models": " The choice of climate model matters more than the parameters.",
-        "parameters": " The parameters matter more than the choice of climate model.",
-        "neither": " Climate models and parameters matter about equally.",
-    }.get(larger_source(mean), "")
-    return f"{mean['scenario']}, {mean['period']}: mean flow changes by {change}.{source}"
+    change, climate, parameters = (
+        interval_cell(*ends(mean, "change"), "+.0f", " %"),
+        mean["climate_sd"],
+        mean["parameter_sd"],
+    )
+    if np.isnan(climate):
+        source = "This leaves out the spread between climate models, which is often the larger part."
+    elif climate > MARGIN * np.nan_to_num(parameters):
+        source = "The choice of climate model matters more than the parameters."
+    elif parameters > MARGIN * climate:
+        source = "The parameters matter more than the choice of climate model."
+    else:
+        source = "Climate models and parameters matter about equally."
+    return f"{mean['scenario']}, {mean['period']}: mean flow changes by {change.text}. {source}"
 
 
 def change_table(changes: pd.DataFrame) -> Table:
@@ -112,45 +121,6 @@ def change_table(changes: pd.DataFrame) -> Table:
         "whole basin, and floods are daily means."
     ) + (ICE_CAPTION if (changes["figure"] == "glacier_km2").any() else "")
     return Table(["", *(f"{name}, {period}" for name, period in columns)], rows, "Change from the reference", caption)
-
-
-def spread_blocks(last: pd.DataFrame, members: pd.DataFrame, colours: Mapping[str, str]) -> Iterator[Block]:
-    """`last` has the changes by each scenario's last period."""
-    models = members.groupby("scenario", sort=False)["climate_model"].nunique()
-    if alone := list(models.index[models == 1]):
-        yield (
-            f"There is only one climate model for {listing(map(str, alone))}, so the intervals leave out the spread "
-            "between climate models, which is often the larger part."
-        )
-    shown = last[last["figure"].isin(FIGURES) & ~last["figure"].isin(WEATHER) & last["climate_sd"].notna()]
-    if shown.empty:
-        return
-    found = {(row["scenario"], row["figure"]): source_cell(row) for row in shown.to_dict("records")}
-    periods = dict(zip(shown["scenario"], shown["period"], strict=True))
-    rows = [
-        [FIGURES[name], *(found.get((scenario, name), "–") for scenario in periods)]
-        for name in shown["figure"].unique()
-    ]
-    caption = (
-        "The larger source of spread, with the standard deviations between climate models and between parameter sets. "
-        "That between climate models includes the chance weather of each."
-    )
-    header = ["", *(f"{name}, {period}, {models[name]} climate models" for name, period in periods.items())]
-    yield Table(header, rows, "What matters more", caption)
-    yield model_chart(members[members["scenario"].isin(periods)], next(iter(periods.values())), colours)
-
-
-def larger_source(row: Mapping[Any, Any]) -> str:
-    climate, parameters = row["climate_sd"], row["parameter_sd"]
-    if np.isnan(climate + parameters):
-        return "unknown"
-    if max(climate, parameters) <= MARGIN * min(climate, parameters) + 0.05:
-        return "neither"
-    return "climate models" if climate > parameters else "parameters"
-
-
-def source_cell(row: Mapping[Any, Any]) -> str:
-    return f"{larger_source(row)} ({figure(row['climate_sd'], '.1f')} and {figure(row['parameter_sd'], '.1f')})"
 
 
 def model_chart(members: pd.DataFrame, period: str, colours: Mapping[str, str]) -> Chart:

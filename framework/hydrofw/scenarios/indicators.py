@@ -1,7 +1,6 @@
 """What is said of one climate's members: the figures of a period, and the course of the years."""
 
 from collections.abc import Mapping
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -50,8 +49,8 @@ class Indicators:
             if len(days) >= 365:
                 river |= flow_figures(years := Years.plain(flows, days, self.data.basin.latitude))
             rows.append(keys | weather | river | {name: each[:, at] for name, each in others.items()})
-            if len(days) >= 365 and gauge in self._curves:
-                years, plants = evolve(years, flows=self._as_designed(gauge, years.flows)), self.designs[gauge].plants
+            if len(days) >= 365 and gauge in self.designs and (plants := self.designs[gauge].plants):
+                years = evolve(years, flows=self._as_designed(gauge, years.flows))
                 rows += [keys | {"plant": name} | energy_figures(plant, years) for name, plant in plants.items()]
         return pd.concat(map(pd.DataFrame, rows), ignore_index=True)
 
@@ -60,22 +59,11 @@ class Indicators:
 
         A turbine's limits are in m³/s, so a model with too little water would overstate what more of it yields.
         """
-        curves, design = self._curves[gauge]
+        run = self.run.discharge[:, self.data.periods.span.holds(self.run.forcing.days), self.data.gauges.index(gauge)]
+        curves = np.quantile(run, 1 - np.divide(RISING, 100), axis=1).T
+        design = self.designs[gauge].figures["value"][""][[f"q{percent}" for percent in RISING]]
         mapped = [np.interp(each, [0, *own], [0, *design]) for each, own in zip(flows, curves, strict=True)]
         return np.asarray(mapped * np.maximum(flows / np.maximum(curves[:, -1:], 1e-9), 1))
-
-    @cached_property
-    def _curves(self) -> dict[str, tuple[Floats, Floats]]:
-        """At each gauge with a plant, the run's [member, point] duration curves and the design's."""
-        flows = self.run.discharge[:, self.data.periods.span.holds(self.run.forcing.days)]
-        return {
-            gauge: (
-                np.quantile(flows[..., self.data.gauges.index(gauge)], 1 - np.divide(RISING, 100), axis=1).T,
-                design.figures["value"][""][[f"q{percent}" for percent in RISING]].to_numpy(),
-            )
-            for gauge, design in self.designs.items()
-            if design.plants
-        }
 
 
 def ice_at_end(outcome: Outcome, period: Period) -> dict[str, Floats]:
