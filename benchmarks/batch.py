@@ -1,6 +1,7 @@
 """The CAMELS-CH basins as a batch: one single-threaded worker against two, local and on Dask.
 
 Arguments go to `hydrofw batch`; without any, they are `--only gdm`.
+`--growth` instead sets 70 Norwegian basins against 7, in a batch and in learning priors.
 """
 
 import os
@@ -8,6 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import xarray as xr
 from distributed import LocalCluster
 
 from harness import DATA, HYDROFW, show, timed
@@ -20,6 +22,26 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
 def seconds(out, *arguments):
     chosen = ["--set", f"forcing.folder={DATA / 'camels-ch'}", *(sys.argv[1:] or ["--only", "gdm"])]
     return timed([*HYDROFW, "batch", EXAMPLES / "camels-ch.toml", "--out", out, *chosen, *arguments]).seconds
+
+
+def growth(folder):
+    commands = {
+        "batch": ["--only", "gdm", "--set", "calibration.evaluations=0"],
+        "train": ["--set", "model=gdm", "--set", "holdout.share=0"],
+    }
+    with xr.open_dataset(DATA / "basins/norway.nc") as norway:
+        for count in (7, 70):
+            norway.isel(basin=norway["role"] == "train").head(basin=count).to_netcdf(folder / f"{count}.nc")
+            (folder / f"{count}.toml").write_text(f'basins = [{{ files = "{count}.nc" }}]')
+    for command, options in commands.items():
+        costs = []
+        for at, count in enumerate((7, 7, 70)):  # the first compiles
+            started, out = sum(os.times()[2:4]), folder / f"{command}-{at}"
+            timing = timed([*HYDROFW, command, folder / f"{count}.toml", "--out", out, "--workers", 1, *options])
+            costs.append((sum(os.times()[2:4]) - started, timing.peak_mb))
+        (seconds, memory), (more_seconds, more_memory) = costs[1:]
+        show(f"{command}, ten times the basins, from {seconds:.1f} s of CPU", more_seconds / seconds, "times", "12")
+        show(f"{command}, ten times the basins, from {memory:.0f} MB", more_memory / memory, "times", "12")
 
 
 def main(folder):
@@ -41,4 +63,4 @@ def main(folder):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch))
+        (growth if sys.argv[1:] == ["--growth"] else main)(Path(scratch))
