@@ -27,7 +27,7 @@ def changes(members: pd.DataFrame) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True)
 
 
-def _compared(names: Floats, before: Floats, after: Floats) -> dict[str, Floats]:
+def _compared(names: Floats, before: Floats, after: Floats) -> dict[str, Floats | float]:
     """From [climate model, set, figure]. A rise from nothing has no size in per cent."""
     relative = 100 * np.where(after == before, 0, after / np.where(before > 0, before, np.nan) - 1)
     change = np.where(names == "temperature", after - before, relative)
