@@ -38,7 +38,7 @@ def test_one_manifest_trains_and_runs_all_basins_and_the_planted_faults_come_fir
         "alps_b4": {"data left out"},
         "alps_b5": {"unchecked"},
     }
-    assert "1. alps_b1 (Elv 1) failure: precipitation is -9999" in said
+    assert "1. alps_b1 (Elv 1) Failure: precipitation is -9999" in said
     assert "2. alps_b2 (Elv 2)" in batch.report.read_text(encoding="utf-8")
     assert batch.run("alps_b5").record["periods"]["calibration"] == ["2002-01-01", "2003-11-27"]
     observed = batch.run("alps_b0").discharge("b0")["observed"]
@@ -55,12 +55,12 @@ def test_a_run_says_what_was_expected_of_it_and_that_its_basin_is_unlike_the_tra
     run = hydrofw.run(tmp_path / "one.toml", tmp_path / "out", report=False)
     found, expected = review(run), run.table("models/recommended/fitted/expected.csv").set_index("record")
     assert "equator is 85" in next(each.detail for each in found.concerns if each.reason.startswith("unlike"))
-    assert [(each.model, each.expected) for each in found.skills] == [("recommended", expected.loc["now", "nse"])]
+    assert [each.expected for each in found.skills] == [expected.loc["now", "nse"]]
 
 
 def test_weights_grow_by_one_for_each_doubling_and_count_once_for_each_reason():
     def skills(*scores, climatology=0.0):
-        return tuple(Skill(f"g{at}", "m", nse, climatology, 0.9) for at, nse in enumerate(scores))
+        return tuple(Skill(f"g{at}", nse, climatology, 0.9) for at, nse in enumerate(scores))
 
     reviews = {
         "sound": Review((), skills(0.81)),

@@ -32,15 +32,13 @@ class Concern(NamedTuple):
     """1 at the threshold, and one more for each doubling."""
     detail: str
     gauge: str = ""
-    model: str = ""
 
 
 @frozen
 class Skill:
-    """NSE at one gauge, on days that were not fitted."""
+    """The NSE of the recommended or else the best model at one gauge, on days that were not fitted."""
 
     gauge: str
-    model: str
     nse: float
     climatology: float
     expected: float
@@ -66,9 +64,9 @@ def review(run: Run) -> Review:
         model = models[0]
         scores = scores_at(run, gauge, period).reindex(index=[model, "climatology"], columns=["nse", "coverage90"])
         (nse, coverage), (climatology, _) = scores.to_numpy().tolist()
-        skills.append(Skill(gauge, model, nse, climatology, _expected(run, model, gauge)))
+        skills.append(Skill(gauge, nse, climatology, _expected(run, model, gauge)))
         detail = f"The 90 % interval holds {100 * coverage:.0f} % of the days."
-        concerns += _measured("interval", (1 - coverage) / MISSED, detail, gauge, model)
+        concerns += _measured("interval", (1 - coverage) / MISSED, detail, gauge)
     return Review(tuple(concerns), tuple(skills))
 
 
@@ -92,9 +90,9 @@ def failure(problem: str) -> Review:
     return Review((Concern("failure", FAILURE, problem),))
 
 
-def _measured(reason: str, ratio: float, detail: str, gauge: str = "", model: str = "") -> list[Concern]:
+def _measured(reason: str, ratio: float, detail: str, gauge: str = "") -> list[Concern]:
     """A concern if the ratio to its threshold is 1 or more."""
-    return [Concern(reason, min(1 + float(np.log2(ratio)), HEAVIEST), detail, gauge, model)] if ratio >= 1 else []
+    return [Concern(reason, min(1 + float(np.log2(ratio)), HEAVIEST), detail, gauge)] if ratio >= 1 else []
 
 
 def _expected(run: Run, model: str, gauge: str) -> float:
@@ -113,7 +111,7 @@ def _poor(skill: Skill, median: float) -> list[Concern]:
     for usual, words, allowed in (expected, (skill.climatology, "climatology reaches", 1)):
         ratio = (1 - skill.nse) / (allowed * (1 - min(usual, BEST_EXPECTED)))
         detail = f"NSE is {skill.nse:.2f}; {words} {usual:.2f}."
-        found += _measured("poor skill", ratio, detail, skill.gauge, skill.model)
+        found += _measured("poor skill", ratio, detail, skill.gauge)
     return sorted(found)[-1:]
 
 

@@ -54,15 +54,10 @@ def batch(
     if len(finished.judged):
         title = f"NSE in the {finished.judged['period'].iloc[0]} period"
         _show(title, finished.summary().astype({"count": int}), ".3f")
-    if len(attention := finished.attention):
-        listed = attention[attention["rank"] <= FIRST_RANKS]
-        say(
-            f"\nNeeding attention: {attention['rank'].max():,} of {len(finished.runs):,} runs. The first:", style="bold"
-        )
-        for rank, (run, own) in enumerate(listed.groupby("run", sort=False), 1):
-            say(f"{rank}. {finished.title(str(run))}")
-            for reason, detail in own.drop_duplicates("reason")[["reason", "detail"]].to_numpy():
-                say(f"   {reason}: {detail}")
+    if reasons := finished.reasons:
+        say(f"\nNeeding attention: {len(reasons):,} of {len(finished.runs):,} runs. The first:", style="bold")
+    for rank, run in enumerate([*reasons][:FIRST_RANKS], 1):
+        say("\n   ".join([f"{rank}. {finished.title(run)}", *reasons[run][:FIRST_RANKS]]))
     say(f"Report: {finished.report}")
     if len(failures := finished.failures):
         summary = (

@@ -38,12 +38,7 @@ class Collection:
 class Holdout:
     """The basins that are left out of training, to measure the skill and the width of the intervals."""
 
-    share: float | None = option(
-        "Of the basins, drawn by their names and the seed. By default 15 basins, within 0.1 to 0.25.",
-        None,
-        minimum=0,
-        maximum=0.9,
-    )
+    share: float | None = option("By default 15 basins, within 0.1 to 0.25.", None, minimum=0, maximum=0.9)
     regions: tuple[str, ...] = option("Regions that are left out whole.", ())
     scored: int = option("The most basins to score, since each is fine-tuned three times.", 100, minimum=0)
 

@@ -22,7 +22,6 @@ from hydrofw.report.layout import (
 )
 from hydrofw.report.series import BASELINES, PALETTE, colours, judged_flows, judged_period, line, ranking
 from hydrofw.store.batch import FIRST_RANKS, Batch
-from hydrofw.store.run import Run
 
 DRAWN = {"nse": (-0.2, 1), "kge": (-0.2, 1), "pbias": (-50, 50)}
 """The metrics whose distributions are drawn, and the most of each that is shown."""
@@ -68,31 +67,24 @@ def _outcome(batch: Batch) -> Section | None:
 
 
 def _attention(batch: Batch) -> Section | None:
-    blocks: list[Block] = []
-    rows: list[list[str | Cell]] = []
-    for rank, (name, own) in enumerate(batch.attention.groupby("run", sort=False), 1):
-        several = own.loc[own["gauge"] != "", "gauge"].nunique() > 1
-        reasons = [
-            f"{reason.capitalize()}{f' at {gauge}' if several and gauge else ''}: {detail}"
-            for reason, gauge, detail in own[["reason", "gauge", "detail"]].to_numpy()
-        ]
-        if rank <= FIRST_RANKS:
-            blocks.append(
-                Group(f"{rank}. {batch.title(str(name))}", [Bullets(reasons), *_hydrograph(batch.run(str(name)), own)])
-            )
-        else:
-            rows.append([number(rank, ",.0f"), _run_cell(batch, str(name)), " ".join(reasons)])
+    ranked = [*enumerate(batch.reasons.items(), 1)]
+    blocks: list[Block] = [
+        Group(f"{rank}. {batch.title(name)}", [Bullets(reasons), *_hydrograph(batch, name)])
+        for rank, (name, reasons) in ranked[:FIRST_RANKS]
+    ]
+    rows = [[number(rank, ",.0f"), _run_cell(batch, name), " ".join(why)] for rank, (name, why) in ranked[FIRST_RANKS:]]
     blocks += [_folded(Table(["Rank", "Run", "Why"], rows, "The others"))] if rows else []
     counts = batch.attention.groupby("reason")["run"].nunique().sort_values(ascending=False, kind="stable")
     found = ", ".join(f"{reason} {count:,}" for reason, count in counts.items())
     return section("Needing attention", blocks, f"The gravest come first. Runs by reason: {found}.")
 
 
-def _hydrograph(run: Run, concerns: pd.DataFrame) -> list[Chart]:
+def _hydrograph(batch: Batch, name: str) -> list[Chart]:
     """At the gauge of the gravest concern."""
-    if "failure" in concerns["reason"].to_numpy():
+    if name in batch.failures["run"].to_numpy():
         return []
-    gauge = next(filter(None, concerns["gauge"]), run.gauges[0])
+    run = batch.run(name)
+    gauge = next(filter(None, batch.attention["gauge"][batch.attention["run"] == name]), run.gauges[0])
     if not (models := ranking(run, gauge)):
         return []
     flows = judged_flows(run, gauge).iloc[-SHOWN_DAYS:]
@@ -100,8 +92,8 @@ def _hydrograph(run: Run, concerns: pd.DataFrame) -> list[Chart]:
     if run.has(bands := f"models/{models[0]}/bands/{gauge}.csv"):
         low, high = run.table(bands).reindex(flows.index).to_numpy().T
         axes.fill_between(flows.index, low, high, color=colours(run)[models[0]], alpha=0.2, lw=0, label="90 % interval")
-    for name in flows.columns.intersection(["observed", models[0]]):
-        axes.plot(flows.index, flows[name], **line(run, name, 0.9))
+    for column in flows.columns.intersection(["observed", models[0]]):
+        axes.plot(flows.index, flows[column], **line(run, column, 0.9))
     axes.set_ylim(bottom=0)
     date_axis(axes)
     return [chart(axes, f"The {judged_period(run, gauge)} period at {gauge}")]
@@ -132,16 +124,7 @@ def _distributions(batch: Batch) -> Section | None:
         for name, colour in _colours(batch).items()
         if name in summary.index
     ]
-    header = [
-        "Model",
-        "Cases",
-        "Lowest",
-        "Lower quartile",
-        "Median",
-        "Upper quartile",
-        "Highest",
-        "Beats climatology (%)",
-    ]
+    header = ["Model", "Cases", "Lowest", "Lower quartile", "Median", "Upper quartile", "Highest", "% over climatology"]
     caption = "A case is one gauge in one run. Persistence is yesterday’s observed flow, which no simulation sees."
     charts = [_distribution(batch, metric) for metric in DRAWN if _simulations(batch, metric)["value"].notna().any()]
     return section("Scores", [Table(header, rows, f"NSE in the {period} period", caption), *charts])
@@ -162,11 +145,8 @@ def _distribution(batch: Batch, metric: str) -> Chart:
     axes.xaxis.set_major_formatter(tick_label)
     left, right = axes.get_xlim()
     cut = (~scores["value"].between(left, right)).sum()
-    return chart(
-        axes,
-        f"Distribution of {label}",
-        f"Scores beyond the axis, with those of the baselines: {cut:,}." if cut else "",
-    )
+    caption = f"Scores beyond the axis, with those of the baselines: {cut:,}." if cut else ""
+    return chart(axes, f"Distribution of {label}", caption)
 
 
 def _settings(batch: Batch) -> Section | None:

@@ -37,6 +37,15 @@ class Batch:
         """By `rank`, a row for each `reason` why a run needs a person's attention, with its `detail`."""
         return self._table("attention.csv")
 
+    @cached_property
+    def reasons(self) -> dict[str, list[str]]:
+        """The same as sentences, by run. They name the gauge if a run's are about several."""
+        table = self.attention
+        several = table["gauge"].replace("", None).groupby(table["run"]).transform("nunique") > 1
+        places = (" at " + table["gauge"]).where(several & (table["gauge"] != ""), "")
+        sentences = table["reason"].str.capitalize() + places + ": " + table["detail"]
+        return {str(run): own.tolist() for run, own in sentences.groupby(table["run"], sort=False)}
+
     @property
     def failures(self) -> pd.DataFrame:
         return self.runs[self.runs["status"] != "done"]

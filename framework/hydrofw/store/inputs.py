@@ -19,15 +19,8 @@ def save_inputs(forcing: Forcing, observed: Floats, path: Path, **labels: Any) -
         for name, variable in forcing.variables.items()
         for field, value in attrs.asdict(variable).items()
     }
-    np.savez(
-        path,
-        allow_pickle=False,
-        days=forcing.days,
-        observed=observed,
-        reanalysis=forcing.reanalysis,
-        **arrays,
-        **labels,
-    )
+    arrays |= {"days": forcing.days, "observed": observed, "reanalysis": forcing.reanalysis}
+    np.savez(path, allow_pickle=False, **arrays, **labels)
 
 
 def load_inputs(path: Path, remedy: str = "`hydrofw run` makes it again") -> tuple[Forcing, Floats]:
