@@ -117,7 +117,7 @@ def ticks(axis: Axis, limits: tuple[float, float]) -> list[tuple[float, str]]:
     values = axis.get_majorticklocs()
     start, end, *scaled = axis.get_transform().transform(np.array([*limits, *values], dtype=float))
     labelled = zip(
-        (np.array(scaled) - start) / (end - start), axis.get_major_formatter().format_ticks(values), strict=True
+        (np.array(scaled) - start) / (end - start), axis.get_major_formatter().format_ticks([*values]), strict=True
     )
     return [(share, html.escape(label)) for share, label in labelled if -1e-9 <= share <= 1 + 1e-9]
 

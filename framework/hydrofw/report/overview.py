@@ -26,7 +26,7 @@ def verdict_table(run: Run) -> list[Block]:
     purposes = dict.fromkeys(name for own in found.values() for name, each in own.items() if each.scores)
     for gauge, model in leading.items():
         period = str(judged_period(run, gauge))
-        nse[gauge], covered = scores_at(run, gauge, period).reindex(columns=["nse", "coverage90"]).loc[model]
+        nse[gauge], covered = scores_at(run, gauge, period).reindex([model], columns=["nse", "coverage90"]).iloc[0]
         rows[gauge] = [gauge, model_cell(run, model), period, number(nse[gauge], ".2f"), number(100 * covered, ".0f")]
         rows[gauge] += [advice(found[gauge][name]) if name in found[gauge] else "" for name in purposes]
     header = ["Gauge", "Model", "Period", "NSE", "Covered (%)", *map(str.capitalize, purposes)]
