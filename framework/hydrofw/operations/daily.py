@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from datetime import date, timedelta
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -16,21 +16,18 @@ from hydrofw.contracts.forcing import Forcing
 from hydrofw.contracts.period import Period
 from hydrofw.contracts.screen import SILENT, Screen
 from hydrofw.contracts.sources import FetchesWeather
-from hydrofw.design.hydropower import forecast_energy
 from hydrofw.fitting.fitted import FittedModels, predict_all
 from hydrofw.forecasting.chain import WEATHER_ERRORS, ForecastChain, fit_settings
-from hydrofw.forecasting.seasonal import outlooks
-from hydrofw.forecasting.weather import LABELS, load_weather_forecasts
+from hydrofw.forecasting.weather import load_weather_forecasts
 from hydrofw.inputs.loading import Data
 from hydrofw.io.files import inside
-from hydrofw.manifest.document import as_toml, read_text
+from hydrofw.manifest.document import as_toml
 from hydrofw.manifest.reading import Manifest
-from hydrofw.operations import alerts
+from hydrofw.operations import notes
 from hydrofw.operations.checkpoints import resume
 from hydrofw.operations.history import newest
 from hydrofw.operations.publishing import publish
-from hydrofw.operations.tables import RECENT_DAYS, WEEK, daily_tables
-from hydrofw.quality.findings import sentences
+from hydrofw.operations.tables import Morning, daily_tables
 from hydrofw.runs.migrations import forecast_climatology, postprocessing_fits
 from hydrofw.runs.reopening import forecasting_run, reopen, stored_manifest
 from hydrofw.store.folder import Folder, SharedFolder
@@ -103,59 +100,29 @@ def forecast(
             warnings.append(f"The weather forecasts cannot be read: {error}.")
 
         span = Period(data.periods.span.start, sound.forcing.period.end)
-        if issue is None:
-            issue = min(span.end, date.today())
-            warnings += alerts.late_weather(chain, span.end, date.today())
-        if not span.start <= issue <= span.end:
+        warnings += [] if issue else notes.late_weather(chain, span.end, date.today())
+        if not span.start <= (issue := issue or min(span.end, date.today())) <= span.end:
             raise InputError(f"--issue {issue}: give a day from {span}")
         mode, shortfall = _weather_ahead(chain, sound.forcing, issue)
         row = (issue - sound.forcing.period.start).days
         forcing = sound.forcing.rows(slice(row + 1 + (settings.horizon if mode == "observed" else 0)))
-        observed = np.where(
-            (forcing.days <= np.datetime64(issue))[:, None], sound.observed[: len(forcing.days)], np.nan
-        )
+        observed = sound.observed[: len(forcing.days)].copy()
+        observed[row + 1 :] = np.nan
         resumed = models if overrides else resume(models, data.basin, forcing, row, folder, keep=not what_if)
-        history = chain.history(forcing, observed, predict_all(resumed, data.basin, forcing))
-        tables = daily_tables(chain, mode, history, row, chain.issue(mode, history, np.array([row]), resumed))
-        if not (season := outlooks(chain, history, np.array([row]), resumed)).empty:
-            tables["season"] = season.drop(columns="quantiles")
-        if experiment.plants:
-            tables["energy"] = forecast_energy(experiment.plants, tables["forecast"])
+        morning = Morning(chain, mode, chain.history(forcing, observed, predict_all(resumed, data.basin, forcing)), row)
+        tables = daily_tables(morning, resumed)
 
-        findings, week_ago = (*sound.findings, *history.held_back), issue - timedelta(WEEK)
-        warnings += [
-            *shortfall,
-            *sentences(findings, Period(week_ago + timedelta(1), forcing.period.end)),
-            *alerts.held_back(history, issue),
-            *alerts.silent_gauges(chain, history, row, tables["forecast"]),
-            *alerts.changes(root, issue, tables["inputs"]),
-        ]
-        if manifest.path.is_file() and read_text(manifest.path) != source.record["manifest"]["text"]:
-            warnings.append(f"{manifest.path.name} has changed since the run. The changes count after `hydrofw run`.")
-        unaided = [
-            name for name, gauged in zip(data.gauges, data.gauged, strict=True) if not gauged or not settings.update
-        ]
-        basis = [
-            f"The weather after {issue} is {LABELS[mode]}.",
-            *(
-                f"Gauge {name} has no record to learn from, or is not to be used, so no gauge update was applied."
-                for name in unaided
-            ),
-            *sound.forcing.notes,
-            *sentences(findings, Period(issue - timedelta(RECENT_DAYS), week_ago)),
-        ]
+        warnings += (*shortfall, *notes.faults(morning, sound.findings, tables["forecast"]))
+        warnings += notes.changes(root, issue, tables["inputs"])
+        basis, made = [*notes.basis(morning, sound)], source.record["created"][:10]
         if source.folder != root:
-            basis.append(
-                f"The models are those of the run of {source.record['created'][:10]}; a later one used --only."
-            )
+            basis.append(f"The models are those of the run of {made}; a later one used --only.")
         from hydrofw.report.bulletin import bulletin_page
 
         title = f"What if: {experiment.name}" if what_if else experiment.name
-        page = publish(
-            folder, issue, tables, bulletin_page(title, tables, settings.thresholds, warnings, basis), what_if
-        )
-    notes = (*warnings, *basis)
-    return Bulletin(issue, tables["forecast"], notes, page, tables["members"], tables["week"], tables.get("season"))
+        text = bulletin_page(title, tables, settings.thresholds, warnings, basis)
+        page, said = publish(folder, issue, tables, text, what_if), (*warnings, *basis)
+    return Bulletin(issue, tables["forecast"], said, page, tables["members"], tables["week"], tables.get("season"))
 
 
 def _chain(

@@ -33,14 +33,20 @@ def gauge_forecasts(run: Run, gauge: str) -> list[Block]:
     ]
     header = ["Model", *(f"{metric.upper()}, {lead}" for lead in leads), *(f"CRPS, {lead} d" for lead in crps.columns)]
     caption = "The continuous ranked probability score is in m³/s, and judges the whole band; lower is better."
-    banded = crps.drop(index=list(BASELINES), errors="ignore")
-    best = str(run.recommended or (banded.mean(axis="columns").idxmin() if len(banded) else skill.index[0]))
-    return [
-        skill_chart(run, skill, metric),
-        flood_chart(run, gauge, best),
-        *probability_charts(run, rows, best),
-        Table(header, body, "Skill by lead", caption),
+    best = best_forecaster(run, gauge)
+    charts = [skill_chart(run, skill, metric), flood_chart(run, gauge, best)]
+    if run.has("reliability.csv") and best in crps.index:
+        charts.append(reliability_chart(run, gauge, best))
+    return [*charts, Table(header, body, "Skill by lead", caption)]
+
+
+def best_forecaster(run: Run, gauge: str) -> str:
+    """`recommended`, or else the model with the least CRPS over the leads."""
+    rows = run.scores[
+        (run.scores["gauge"] == gauge) & run.scores["lead"].notna() & run.scores["model"].isin(run.models)
     ]
+    crps = rows[rows["metric"] == "crps"].groupby("model")["value"].mean()
+    return str(run.recommended or (crps.idxmin() if len(crps) else next(iter(rows["model"]), "")))
 
 
 def by_lead(run: Run, rows: pd.DataFrame, metric: str) -> pd.DataFrame:
@@ -59,60 +65,41 @@ def skill_chart(run: Run, skill: pd.DataFrame, metric: str) -> Chart:
     return chart(axes, "Skill against lead")
 
 
-def probability_charts(run: Run, rows: pd.DataFrame, model: str) -> list[Chart]:
-    """Runs of formats 1 and 2 have neither."""
-    own = rows[(rows["model"] == model) & rows["metric"].str.startswith("crpss_")]
-    if own.empty:
-        return []
-    axes = new_axes("CRPS skill", "Lead (days)")
-    for metric, each in own.groupby("metric"):
-        baseline = str(metric).removeprefix("crpss_")
-        style = ".-" if baseline == "climatology" else ".--"
-        axes.plot(
-            each["lead"].astype(int), each["value"], style, color=colours(run)[model], label=f"against {baseline}"
-        )
-    axes.axhline(0, color=GREY, lw=0.8)
-    axes.set_xticks(own["lead"].astype(int).unique())
-    axes.margins(x=0.04)
-    skill = chart(axes, f"{model} against the baselines", "1 is perfect, and 0 is no better than the baseline.")
-
+def reliability_chart(run: Run, gauge: str, model: str) -> Chart:
     table, axes = run.table("reliability.csv"), new_axes("Days with a lower flow (%)", "Forecast quantile (%)")
-    table = table[(table["model"] == model) & (table["gauge"] == rows["gauge"].iloc[0])]
+    table = table[(table["model"] == model) & (table["gauge"] == gauge)]
     axes.plot([0, 100], [0, 100], color=GREY, lw=0.8)
     for lead, style in {table["lead"].max(): "--", table["lead"].min(): "-"}.items():
         shares = 100 * table.loc[table["lead"] == lead, ["level", "below"]].to_numpy()
         axes.plot(*shares.T, style, color=colours(run)[model], label=f"{lead} d ahead")
-    return [skill, chart(axes, f"Reliability of {model}", "Reliable quantiles lie on the diagonal.")]
+    return chart(axes, f"Reliability of {model}", "Reliable quantiles lie on the diagonal.")
 
 
 def flood_chart(run: Run, gauge: str, model: str) -> Chart:
     table = run.forecasts(gauge)
     lead = table["lead"].min()
     own = table[(table["model"] == model) & (table["lead"] == lead)].set_index("valid_date")
-    return band_chart(
-        run, model, around_peak(own, SHOWN_DAYS), f"{model}, {lead} day(s) ahead, around the largest test flood"
-    )
+    return band_chart(run, model, own, SHOWN_DAYS, f"{model}, {lead} day(s) ahead")
 
 
-def around_peak(table: pd.DataFrame, days: int) -> pd.DataFrame:
+def band_chart(run: Run, model: str, table: pd.DataFrame, around: int, title: str, span: str = "half") -> Chart:
+    """So many days around the largest flood."""
     peak = int(table["observed"].argmax())
-    return table.iloc[max(peak - days, 0) : peak + days + 1]
-
-
-def band_chart(run: Run, model: str, table: pd.DataFrame, title: str, span: str = "half") -> Chart:
+    table = table.iloc[max(peak - around, 0) : peak + around + 1]
     axes, days = new_axes(DISCHARGE, span=span), table.index.to_numpy()
     axes.fill_between(days, table["q05"], table["q95"], color=colours(run)[model], alpha=0.2, lw=0, label="90 % band")
     axes.plot(days, table["discharge"], **line(run, model))
     axes.plot(days, table["observed"], ".", color=colours(run)["observed"], ms=4, label="observed")
     axes.set_ylim(bottom=0)
     date_axis(axes, 7)
-    return chart(axes, title)
+    return chart(axes, f"{title}, around the largest test flood")
 
 
 def warnings(run: Run) -> list[Table]:
     if not run.has("warnings.csv"):
         return []
     table = run.table("warnings.csv").sort_values(["gauge", "threshold", "lead"], kind="stable")
+    best = {gauge: best_forecaster(run, gauge) for gauge in run.gauges}
     rows = [
         [
             *(row["gauge"], number(row["threshold"], "g"), number(row["lead"], ".0f"), model_cell(run, row["model"])),
@@ -120,18 +107,14 @@ def warnings(run: Run) -> list[Table]:
             number(row["brier"], ".4f"),
         ]
         for row in table.to_dict("records")
-        if row["model"] in (*ranking(run, row["gauge"])[:1], "persistence")
+        if row["gauge"] in best and row["model"] in (best[row["gauge"]], "persistence")
     ]
     header = ["Gauge", "Threshold (m³/s)", "Lead (d)", "Model", "Hits", "Misses", "False alarms", "Brier score"]
-    return [
-        Table(
-            header,
-            rows,
-            "Flood thresholds",
-            "Counted in days, with a warning at a probability of 50 % or more. A gauge with no declared threshold has "
-            "the flow that was passed on 5 % of its calibration days. warnings.csv has all models.",
-        )
-    ]
+    caption = (
+        "Counted in days, with a warning at a probability of 50 % or more. A gauge with no declared threshold has "
+        "the flow that was passed on 5 % of its calibration days. warnings.csv has all models."
+    )
+    return [Table(header, rows, "Flood thresholds", caption)]
 
 
 def reconciliation(run: Run) -> list[Table]:
@@ -144,13 +127,14 @@ def reconciliation(run: Run) -> list[Table]:
             *(number(100 * row[f"contradictory_{when}"], ".2f") for when in ("before", "after")),
         ]
         for row in run.table("reconciliation.csv").to_dict("records")
+        if row["gauge"] in run.gauges
     ]
     header = ["Reach", "Travel (d)", "Minimum share (%)", "Model", "Contradictory before (%)", "After (%)"]
     caption = (
         "A forecast is contradictory if the lower gauge carries a smaller share of the flow routed from above "
         "than it ever did in the calibration record."
     )
-    return [Table(header, rows, "Agreement along the river", caption)]
+    return [Table(header, rows, "Agreement along the river", caption)] if rows else []
 
 
 def bands(run: Run) -> Section | None:
@@ -181,10 +165,9 @@ def gauge_bands(run: Run, gauge: str) -> list[Block]:
     ]
     flows = run.discharge(gauge).loc[slice(*run.record["periods"]["test"])]
     shown = flows.assign(discharge=flows[best]).join(run.table(f"models/{best}/bands/{gauge}.csv"))
-    title = f"{best}, simulated, around the largest test flood"
     return [
         Table(["Model", "", *groups], rows, "", "coverage.csv has every model at every lead."),
-        band_chart(run, best, around_peak(shown, 3 * SHOWN_DAYS), title, "wide"),
+        band_chart(run, best, shown, 3 * SHOWN_DAYS, f"{best}, simulated", "wide"),
     ]
 
 

@@ -4,7 +4,7 @@ import pandas as pd
 
 from hydrofw.report.figures import chart, new_axes
 from hydrofw.report.layout import Block, Chart, Section, Table, number, section
-from hydrofw.report.series import by_gauge, colours, line, model_cell
+from hydrofw.report.series import by_gauge, colours, model_cell
 from hydrofw.store.run import Run
 
 
@@ -34,16 +34,7 @@ def gauge_seasons(run: Run, gauge: str) -> list[Block]:
     ]
     header = ["Months ahead", "Model", "CRPS (hm³)", "Mean error (%)", "90 % band covers (%)"]
     caption = f"Over {table['start'].nunique()} season(s); seasons.csv has each outlook."
-    return [skill_chart(run, means), years_chart(run, table), Table(header, rows, "", caption)]
-
-
-def skill_chart(run: Run, means: pd.DataFrame) -> Chart:
-    axes = new_axes("CRPS (hm³)", "Months before the season starts")
-    for name, rows in means.groupby("model"):
-        axes.plot(rows["months_ahead"], rows["crps"], **line(run, str(name), 1.8), marker=".")
-    axes.margins(x=0.04)
-    axes.set_ylim(0, 1.1 * means["crps"].max() or 1)
-    return chart(axes, "Error against lead; lower is better")
+    return [years_chart(run, table), Table(header, rows, "", caption)]
 
 
 def years_chart(run: Run, table: pd.DataFrame) -> Chart:

@@ -127,35 +127,20 @@ def _control(manifest: Manifest, measured: Data, cut: int) -> Iterator[Finding]:
 
 
 def _models(manifest: Manifest, data: Data, models: FittedModels, cut: int, folder: Folder) -> Iterator[Finding]:
-    def disturbed(weather_from: int) -> Data:
-        day = np.arange(len(data.forcing.days))
-        return _disturbed(data, day > cut, day >= weather_from)
-
+    day = np.arange(len(data.forcing.days))
     altered = with_regulation(models, data.regulation and _other_records(data.regulation, data.forcing.days[cut]))
-    flows, later = (
-        predict_all(models, data.basin, data.forcing),
-        predict_all(altered, data.basin, disturbed(cut + 1).forcing),
-    )
+    flows = predict_all(models, data.basin, data.forcing)
+    later = predict_all(altered, data.basin, _disturbed(data, day > cut, day > cut).forcing)
     for name in models:
-        yield (
-            "simulated with other later weather",
-            name,
-            _change(*(f[name].discharge[: cut + 1] for f in (flows, later))),
-        )
+        change = _change(flows[name].discharge[: cut + 1], later[name].discharge[: cut + 1])
+        yield "simulated with other later weather", name, change
     if not (settings := manifest.experiment.forecast):
         return
     chain = ForecastChain(manifest, load_weather_forecasts(settings, data.basin), data.for_fitting, models, folder)
-    issues = np.flatnonzero(chain.can_issue(data.forcing.days[: cut + 1], settings.mode))[-ISSUES_CHECKED:]
-    if len(issues):
-        other = disturbed(cut + 1 + (settings.horizon if settings.mode == "observed" else 0))
-        before, after = (
-            chain.issue(
-                settings.mode, chain.history(d.forcing, d.observed, predict_all(m, d.basin, d.forcing)), issues, m
-            )
-            for d, m in ((data, models), (other, altered))
-        )
-        for name in models:
-            change = max(
-                _change(getattr(before[name], part), getattr(after[name], part)) for part in ("discharge", "quantiles")
-            )
+    if len(issues := np.flatnonzero(chain.can_issue(data.forcing.days[: cut + 1], settings.mode))[-ISSUES_CHECKED:]):
+        other = _disturbed(data, day > cut, day > cut + settings.horizon * (settings.mode == "observed"))
+        history = chain.history(other.forcing, other.observed, predict_all(altered, data.basin, other.forcing))
+        after = chain.issue(settings.mode, history, issues, altered)
+        for name, one in chain.issue(settings.mode, chain.history(data.forcing, data.observed, flows), issues).items():
+            change = max(_change(one.discharge, after[name].discharge), _change(one.quantiles, after[name].quantiles))
             yield "forecast with another future", name, change

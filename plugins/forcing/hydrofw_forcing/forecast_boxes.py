@@ -9,7 +9,7 @@ import xarray as xr
 from hydrofw import Basin, Floats, InputError, Ints, Period, Variable, WeatherForecasts, io, located
 from hydrofw_forcing.boxes import basin_heights, basin_points
 from hydrofw_forcing.forecast_grid import ForecastGrid
-from hydrofw_forcing.forecast_table import PLAUSIBLE, ROUNDING_MM, never_falls
+from hydrofw_forcing.forecast_table import PLAUSIBLE, step_amounts
 
 AXES = {
     "start": ("forecast_reference_time", "reftime", "init_time", "time"),
@@ -98,7 +98,8 @@ def _daily(
     if not len(hours) or not 0 < (lengths := np.diff(hours, prepend=0)).min() <= lengths.max() <= 24:
         raise InputError(f"its steps are {hours.tolist()} hours; they must rise from the start, at most a day apart")
     if quantity == "precipitation":
-        values = _amounts(values, grid.precipitation.accumulated == "total")
+        before = np.insert(values[:, :, :-1], 0, np.nan, axis=2)
+        values = step_amounts(before, values, grid.precipitation.accumulated == "total")
         values = values * 24 / lengths[:, None] if unit.summed else values
     least, most = PLAUSIBLE[quantity]
     for start, steps in zip(array["start"].to_numpy(), values, strict=True):
@@ -110,18 +111,3 @@ def _daily(
             raise InputError(f"from {np.nanmin(days):.4g} to {np.nanmax(days):.4g} is no {quantity}; check the unit")
         if edges[-1] <= hours[-1] and (whole := np.isfinite(days).all(axis=(1, 2))).any():
             yield np.datetime64(first_day, "D") - 1, days[whole]
-
-
-def _amounts(values: Floats, total: bool) -> Floats:
-    """[start, member, step, box] each step's own precipitation."""
-    if not total and never_falls(values[:, :, :-1], values[:, :, 1:]):
-        raise InputError(
-            'it never falls from one step to the next; for sums since the start, say accumulated = "total"'
-        )
-    if ((amounts := np.diff(values, axis=2, prepend=0) if total else values) < -ROUNDING_MM).any():
-        raise InputError(
-            "it falls from one step to the next, so it is no running total; leave out `accumulated`"
-            if total
-            else f"it goes down to {np.nanmin(amounts):.4g} mm; declare such a value as the file's fill value"
-        )
-    return np.maximum(amounts, 0)

@@ -45,7 +45,10 @@ class ForecastTable:
 
     def load_forecasts(self, basin: Basin, period: Period, horizon: int) -> WeatherForecasts:
         """An issue day with fewer members than the others repeats them."""
-        rows = self._daily(self._read()).dropna()
+        rows, total = self._read(), self.precipitation.accumulated == "total"
+        with located(str(self.file)):
+            before = rows.groupby(FORECAST)["precipitation"].shift().to_numpy()
+            rows = rows.assign(precipitation=step_amounts(before, rows["precipitation"].to_numpy(), total)).dropna()
         rows = rows[rows["lead"].between(1, horizon) & period.holds(rows["issue"].to_numpy())]
         rows = rows[rows.groupby(FORECAST)["lead"].transform("size") == horizon]
         if rows.empty:
@@ -89,25 +92,20 @@ class ForecastTable:
                 raise InputError(f"{found}: this is no {quantity} in {declared.unit}; check the unit")
         return columns | {"member": table.texts(self.member) if self.member else ""}
 
-    def _daily(self, rows: "pd.DataFrame") -> "pd.DataFrame":
-        """With each day's own precipitation."""
-        amount, before = rows["precipitation"], rows.groupby(FORECAST)["precipitation"].shift()
-        if self.precipitation.accumulated == "total":
-            if (falls := amount < before - ROUNDING_MM).any():
-                raise InputError(
-                    f"{self.file}: precipitation falls from one day to the next in the forecast issued on "
-                    f"{rows['issue'][falls].iloc[0]:%Y-%m-%d}, so it is no running total; leave out `accumulated`"
-                )
-            amount = amount - before.fillna(0)
-        elif never_falls(before.to_numpy(), amount.to_numpy()):
-            raise InputError(
-                f"{self.file}: precipitation never falls from one lead to the next, so it is likely summed since the "
-                'issue time; declare accumulated = "total" in forecast.weather.precipitation'
-            )
-        return rows.assign(precipitation=amount.clip(lower=0))
 
-
-def never_falls(before: Floats, after: Floats) -> bool:
-    """Whether the precipitation of successive steps, in mm, looks like running totals."""
-    wet, falls = before > 2 * ROUNDING_MM, after < before - ROUNDING_MM
-    return bool(wet.sum() >= TELLING_STEPS and falls.sum() < 0.02 * wet.sum() and (after > before)[wet].any())
+def step_amounts(before: Floats, values: Floats, total: bool) -> Floats:
+    """Each step's own precipitation in mm, from the values given for it and for the step before, which may be NaN."""
+    wet, falls = before > 2 * ROUNDING_MM, values < before - ROUNDING_MM
+    if total and falls.any():
+        raise InputError(
+            "precipitation falls from one step to the next, so it is no running total; leave out `accumulated`"
+        )
+    if not total and wet.sum() >= TELLING_STEPS and falls.sum() < 0.02 * wet.sum() and (values > before)[wet].any():
+        raise InputError(
+            'precipitation never falls from one step to the next; for sums since the start, declare accumulated = "total"'
+        )
+    if (values < -ROUNDING_MM).any():
+        raise InputError(
+            f"precipitation goes down to {np.nanmin(values):.4g} mm; declare this as the file's fill value"
+        )
+    return np.asarray(np.maximum(values - total * np.nan_to_num(before), 0))
