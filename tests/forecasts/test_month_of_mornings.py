@@ -70,6 +70,8 @@ def same(first, second):
 def test_a_month_of_mornings(service):
     table, true = service.table, service.table.copy()
     service.morning("2007-06-01")
+    page = (service.project.out / "operations/latest.html").read_text(encoding="utf-8")
+    assert "<td>Sun\N{NO-BREAK SPACE}03</td>" in page and "temperature (°C" in page
     first = (service.project.out / "operations/2007-06-01/forecast.csv").read_bytes()
 
     table.loc["2007-06-02", "flow"] *= 10
@@ -131,9 +133,10 @@ def test_one_wild_reading_is_held_back_alone_in_a_river_of_any_size(day, factor,
     assert np.flatnonzero(np.any([*flags.values()], axis=0)).tolist() == [day]
 
 
-def test_a_coarse_gauge_is_not_taken_for_a_stuck_one():
+def test_a_coarse_gauge_or_a_steady_low_flow_is_not_taken_for_a_stuck_gauge():
     simulated = 3 + 2 * np.sin(np.arange(500) / 9)
-    assert not np.any([*contradicted(simulated.round(), simulated[None], np.arange(500) < 400).values()])
+    for observed in (simulated.round(), np.where(np.arange(500) < 400, simulated, np.maximum(simulated, 2.5))):
+        assert not np.any([*contradicted(observed, simulated[None], np.arange(500) < 400).values()])
 
 
 def test_a_forecast_stopped_after_any_file_loses_nothing(service, monkeypatch):

@@ -54,10 +54,13 @@ def _limit(ratios: Floats) -> float:
 
 
 def _stuck(observed: Floats, simulated: Floats, reference: Bools) -> Bools:
-    """A coarse gauge stands still too, so the change must be twice any that it sat out at half this flow or more."""
+    """Only above the mean flow, since low flows under ice are often estimated as one value.
+
+    A coarse gauge stands still too, so the change must be twice any that it sat out at half this flow or more.
+    """
     spells = pd.Series(np.log(simulated)).groupby(np.cumsum(np.diff(observed, prepend=np.nan) != 0))
     change = np.nan_to_num((spells.cummax() - spells.cummin()) * (spells.cumcount() >= STUCK_DAYS - 1))
     order = np.argsort(observed[reference])
     usual = np.append(np.maximum.accumulate(change[reference][order][::-1])[::-1], 0)
     limit = np.maximum(STUCK_CHANGE, 2 * usual[np.searchsorted(observed[reference][order], observed / 2)])
-    return np.asarray((change > limit) & (observed > 0))
+    return np.asarray((change > limit) & (observed > observed[reference].mean()))

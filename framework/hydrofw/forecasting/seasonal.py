@@ -60,7 +60,8 @@ def outlooks(chain: ForecastChain, history: History, issues: Ints, models: Fitte
     due = {row: season for row in issues if (season := coming_season(chain.settings.season, days[row].item()))}
     if years < FEWEST_YEARS or not process or not due:
         return pd.DataFrame()
-    weather, inputs, rows = earlier_years(past, HORIZON, years), Inputs(history.basin, history.forcing), []
+    weather, inputs = earlier_years(past, HORIZON, years), Inputs(history.basin, history.forcing)
+    rows: list[dict[str, Any]] = []
     for block in np.array_split([*due], min(len(due), 1 + len(due) * len(past["pet"].names) // SOURCES_AT_ONCE)):
         outlook = Outlook(issues=block, weather=weather(days[block]), blind=True, observed=history.observed)
         ahead = {name: model.forecast(inputs, outlook).discharge for name, model in process.items()}

@@ -121,6 +121,8 @@ def forecast(
 
         title = f"What if: {experiment.name}" if what_if else experiment.name
         text = bulletin_page(title, tables, settings.thresholds, warnings, basis)
+        for name in tables.keys() & {"forecast", "members", "energy"}:
+            tables[name] = tables[name][tables[name]["lead"].isin(settings.leads)].reset_index(drop=True)
         page, said = publish(folder, issue, tables, text, what_if), (*warnings, *basis)
     return Bulletin(issue, tables["forecast"], said, page, tables["members"], tables["week"], tables.get("season"))
 

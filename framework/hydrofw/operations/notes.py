@@ -64,8 +64,8 @@ def changes(root: Path, issue: date, inputs: pd.DataFrame) -> Iterator[str]:
         return
     with suppress(OSError, ValueError, KeyError, TypeError):  # the user may have deleted or edited it
         if (last := date.fromisoformat(earlier[-1].name)) < issue - timedelta(1):
-            missed = np.arange(last + timedelta(1), issue, dtype="datetime64[D]")
-            yield f"No forecast was issued {which_days(missed == missed, missed)}; this one takes in those data too."
+            missed = Period(last + timedelta(1), issue - timedelta(1)).days
+            yield f"No forecast was issued {which_days(np.ones(len(missed), bool), missed)}. The data are used now."
         before = pd.read_csv(earlier[-1] / "inputs.csv", converters={"gauge": str}, parse_dates=["date"])
         both = inputs.merge(before[before["date"] <= str(last)], on=["gauge", "date"], suffixes=("", "_before"))
         for name in ("precipitation", "temperature", "discharge"):
@@ -73,4 +73,4 @@ def changes(root: Path, issue: date, inputs: pd.DataFrame) -> Iterator[str]:
             for gauge, rows in revised.groupby("gauge") if name == "discharge" else [("", revised)][: len(revised)]:
                 days = pd.date_range(rows["date"].min(), rows["date"].max())
                 when = which_days(days.isin(rows["date"]), days.to_numpy("datetime64[D]"))
-                yield f"Revised since the forecast of {last}: {name} {f'at {gauge} ' if gauge else ''}{when}."
+                yield f"Revised since the forecast of {last}: {name} {f'at {gauge!s} ' if gauge else ''}{when}."

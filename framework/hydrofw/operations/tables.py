@@ -41,10 +41,10 @@ class Morning:
 
 
 def daily_tables(morning: Morning, models: FittedModels) -> dict[str, pd.DataFrame]:
-    """By file name. A model without intervals keeps its own members."""
+    """By file name, for every day up to the longest lead. A model without intervals keeps its own members."""
     chain, issues, issue = morning.chain, np.array([morning.row]), np.datetime64(morning.issue)
     issued, settings = chain.issue(morning.mode, morning.history, issues, models), chain.settings
-    leads, forecasts, members, weeks, best = np.array(settings.leads), [], [], [], []
+    leads, forecasts, members, weeks, best = np.arange(settings.horizon) + 1, [], [], [], []
     for at, gauge in enumerate(chain.data.gauges):
         served = {name: each for name, each in issued.items() if np.isfinite(each.discharge[0, :, at]).all()}
         best.append(min(reversed(served or issued), key=lambda name: _rank(morning, name, issued[name], at)))
@@ -53,15 +53,15 @@ def daily_tables(morning: Morning, models: FittedModels) -> dict[str, pd.DataFra
             flow, quantiles, own = each.discharge[0, :, at], each.quantiles[0, :, at], each.members[:, 0, :, at]
             labels, weight = {"gauge": gauge, "model": name}, each.gauge_weight * np.ones_like(each.discharge[:, 0])
             columns = {"issue_date": issue, "lead": leads, "valid_date": issue + leads, **labels}
-            columns |= {"best": name == best[at], "discharge": flow[leads - 1]}
-            columns |= {f"q{p * 100:02.0f}": quantiles[leads - 1, LEVELS.tolist().index(p)] for p in SHOWN_LEVELS}
+            columns |= {"best": name == best[at], "discharge": flow}
+            columns |= {f"q{p * 100:02.0f}": quantiles[:, LEVELS.tolist().index(p)] for p in SHOWN_LEVELS}
             columns |= {"weather": morning.mode, "updated": weight[0, at] > 0}
-            columns |= {column: exceedance(quantiles[leads - 1], level) for column, level in thresholds.items()}
+            columns |= {column: exceedance(quantiles, level) for column, level in thresholds.items()}
             forecasts.append(pd.DataFrame(columns))
 
             series = with_errors(own, quantiles) if (banded := np.isfinite(quantiles).all()) else own
             axes = {"member": np.arange(len(series)).repeat(len(leads)), "lead": np.tile(leads, len(series))}
-            members.append(pd.DataFrame(labels | axes | {"discharge": series[:, leads - 1].ravel()}))
+            members.append(pd.DataFrame(labels | axes | {"discharge": series.ravel()}))
             for days in sorted({min(WEEK, settings.horizon), settings.horizon}):
                 spread = _spread(series[:, :days], thresholds)
                 spread = spread if banded else dict.fromkeys(spread, np.nan)

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.dates import num2date
 
 from hydrofw.contracts.protocols import RECOMMENDED
 from hydrofw.report.figures import DISCHARGE, GREY, chart, new_axes
@@ -108,21 +107,21 @@ def odds_cell(odds: float) -> Cell:
 def headline(
     rows: pd.DataFrame, week: pd.DataFrame, readings: "pd.Series[float]", thresholds: Sequence[float]
 ) -> Callout:
-    days, peak, details, worst = rows["valid_date"].dt.strftime(DAY), rows["discharge"].idxmax(), [], 0.0
+    days, peak, details, worst = rows["valid_date"].dt.strftime(DAY), rows["discharge"].argmax(), [], 0.0
     for threshold in thresholds:
         odds = rows[column := f"odds_over_{threshold:g}"]
         if (chance := max(odds.max(), week[column].max())) >= WATCH_FROM:
             worst = max(worst, chance)
             details.append(
                 f"The odds of a day over {threshold:g} m³/s by {days.iloc[-1]} are {odds_cell(chance).text}; "
-                f"the likeliest is {days[odds.idxmax()]}."
+                f"the likeliest is {days.iloc[odds.argmax()]}."
             )
     if len(readings):
         details.append(f"The last reading used is {figure(readings.iloc[-1])} m³/s, on {readings.index[-1]:{DAY}}.")
     calm = "good" if thresholds and rows["q95"].notna().all() else "plain"
     tone = "bad" if worst >= WARN_FROM else "doubtful" if worst else calm
     return Callout(
-        f"The highest flow forecast is {figure(rows['discharge'][peak])} m³/s, on {days[peak]}", details, tone
+        f"The highest flow forecast is {figure(rows['discharge'].max())} m³/s, on {days.iloc[peak]}", details, tone
     )
 
 
@@ -158,7 +157,8 @@ def weather_chart(inputs: pd.DataFrame, issue: pd.Timestamp) -> Chart:
     axes.bar(inputs.index, inputs["precipitation"], color=PALETTE[0], alpha=0.5)[0].set_label("precipitation")
     axes.set_ylim(0, max(10, axes.get_ylim()[1]))
     air = axes.twinx()
-    air.plot(inputs["temperature"], color=PALETTE[1], label="temperature (°C, right)")
+    air.plot(inputs["temperature"], color=PALETTE[1])
+    axes.plot([], color=PALETTE[1], label="temperature (°C, right)")
     air.spines[:].set_visible(False)
     air.tick_params(labelsize=9, colors=PALETTE[1], right=False)
     return dated(axes, issue, "Weather above the gauge", "After the issue day, the mean of the members.")
@@ -167,6 +167,6 @@ def weather_chart(inputs: pd.DataFrame, issue: pd.Timestamp) -> Chart:
 def dated(axes: Axes, issue: pd.Timestamp, title: str, caption: str = "") -> Chart:
     axes.axvline(issue, color=GREY, lw=0.8)  # type: ignore[arg-type]
     axes.margins(x=0.02)
-    weeks = pd.date_range(issue - pd.Timedelta(days=SHOWN_DAYS), num2date(axes.get_xlim()[1]).date(), freq="7D")
+    weeks = pd.date_range(issue - pd.Timedelta(days=SHOWN_DAYS), pd.Timestamp(axes.get_xlim()[1], unit="D"), freq="7D")
     axes.set_xticks(weeks, weeks.strftime("%d %b"))
     return chart(axes, title, caption)

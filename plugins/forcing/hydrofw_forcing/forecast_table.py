@@ -102,7 +102,7 @@ def step_amounts(before: Floats, values: Floats, total: bool) -> Floats:
         )
     if not total and wet.sum() >= TELLING_STEPS and falls.sum() < 0.02 * wet.sum() and (values > before)[wet].any():
         raise InputError(
-            'precipitation never falls from one step to the next; for sums since the start, declare accumulated = "total"'
+            'precipitation never falls from one step to the next; for running totals, declare accumulated = "total"'
         )
     if (values < -ROUNDING_MM).any():
         raise InputError(
