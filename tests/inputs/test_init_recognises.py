@@ -190,7 +190,7 @@ def test_a_second_date_and_a_date_in_the_last_column(folder):
     pd.DataFrame({"T2": WARMTH + 273.15, "RRR": RAIN, "TIMESTAMP": DAYS}).to_csv(folder / "b.csv", index=False)
     manifest, draft = drafted(folder)
     first, second = manifest["forcing"]["stations"]
-    assert (manifest["basin"]["latitude"], first["elevation_m"], first["date_column"]) == (42.1, 2700, "time")
+    assert (manifest["basin"]["latitude"], first["elevation_m"]) == (42.1, 2700)
     assert (second["temperature"]["unit"], second["precipitation"]) == ("K", {"column": "RRR", "unit": "mm"})
     assert not problems(draft)
 

@@ -14,7 +14,7 @@ from hydrofw.drafting.periods import union
 from hydrofw.drafting.series import reason
 from hydrofw.drafting.vocabulary import OTHER, quantity_of, variable_of
 from hydrofw.drafting.writing import UNKNOWN, Entry, Heading, Line, one_of
-from hydrofw.io.netcdf import open_netcdf, read_times, time_dimension
+from hydrofw.io.netcdf import find_axis, open_netcdf, read_times, time_dimension
 from hydrofw.io.units import find_unit
 
 
@@ -50,7 +50,6 @@ def read_grids(files: Sequence[Path], unused: dict[Path, str]) -> list[GridVaria
 
 
 def _variables(dataset: xr.Dataset, file: Path) -> Iterator[GridVariable]:
-    degrees = any(str(name).lower().startswith(("lon", "nav_lon", "xlong")) for name in dataset.variables)
     for name, array in dataset.data_vars.items():
         labels = (array.attrs.get("long_name"), name, array.attrs.get("standard_name"), array.attrs.get("description"))
         variable = variable_of(*(str(label) for label in labels if label))
@@ -63,7 +62,7 @@ def _variables(dataset: xr.Dataset, file: Path) -> Iterator[GridVariable]:
             np.datetime64(stamp[:8] + min(stamp[8:10], "28" if model_calendar else "31")) for stamp in stamps
         ]
         has_unit = bool(variable and find_unit(str(array.attrs.get("units", UNKNOWN)), quantity_of(variable)))
-        has_crs = degrees or "grid_mapping" in array.attrs
+        has_crs = find_axis(dataset, array, "lon") is not None or "grid_mapping" in array.attrs
         yield GridVariable(str(name), variable, has_unit, has_crs, model_calendar, [file], pd.date_range(first, last))
 
 

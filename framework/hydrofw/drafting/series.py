@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from attrs import evolve, frozen
+from attrs import frozen
 
 from hydrofw.contracts.errors import InputError
 from hydrofw.drafting.vocabulary import OTHER, flow_unit_in, quantity_of, unit_in, variable_of, words
@@ -76,12 +76,9 @@ def reason(error: InputError, file: Path) -> str:
 def read_series(record: Record) -> SeriesFile | None:
     """None for a table without dates."""
     table = record.table
-    dates = [name for name, kind in zip(table.names, table.kinds, strict=True) if kind == "date"]
-    if len(dates) > 1:
-        if len(own := [name for name in dates if re.fullmatch("date ?(time)?|time ?(stamp)?|datum", words(name))]) != 1:
-            raise InputError(f"it has several dates to a row ({', '.join(dates)}), as forecasts and mass balances do")
-        record = Record(evolve(record.source, date_column=own[0]))
-    elif not (dates or table.has_date_parts or any(re.search("(?i)^dat[eau]|time", name) for name in table.names)):
+    if len(dates := [table.names[at] for at in table.date_columns]) > 1:
+        raise InputError(f"it has several dates to a row ({', '.join(dates)}), as forecasts and mass balances do")
+    if not (dates or table.has_date_parts or any(re.search("(?i)^dat[eau]|time", name) for name in table.names)):
         return None
     parts = {table.part(part) for part in ("year", "month", "day", "hour", "minute", "day of year")}
     numeric = [each for at, each in enumerate(table.headings) if table.kinds[at] in ("number", "") and at not in parts]

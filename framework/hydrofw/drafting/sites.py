@@ -71,8 +71,6 @@ def station_lines(
         joined = any(columns[0].record is not station.record for columns in station.columns.values())
         yield Entry("file", station.file, "it and the files below are taken for one site" if joined else "")
         yield from [Entry("name", name)] * (name != station.file.stem and len(stations) > 1)
-        if date_column := station.record.source.date_column:
-            yield Entry("date_column", date_column)
         site, outline = sites[station.file], basin.outline_of(station.file)
         yield site.get("elevation_m", Entry("elevation_m", UNKNOWN, "of the station, or the mean of its area"))
         if basin.has_dem and len(stations) > 1:

@@ -56,8 +56,6 @@ def column_entry(
     for column in columns:
         source, units = column.record.source, possible_units(column, area_km2, precipitation)
         choice: dict[str, object] = {} if source.file == named_file else {"file": source.file}
-        if key == "discharge" and source.date_column:
-            choice["date_column"] = source.date_column
         choices.append(choice | {"column": column.column, "unit": units[0] if len(units) == 1 else UNKNOWN})
         doubts += [column.problem, column.doubt]
         if not column.unit:

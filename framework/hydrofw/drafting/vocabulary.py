@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import cast
 
 from hydrofw.io.units import Quantity, find_unit
 
@@ -49,8 +50,7 @@ def _has(pattern: str, label: str) -> bool:
 
 
 def quantity_of(variable: str) -> Quantity:
-    quantities: tuple[Quantity, ...] = ("temperature", "precipitation", "pet", "discharge", "lai")
-    return next(quantity for quantity in quantities if variable.startswith(quantity))
+    return cast(Quantity, variable.partition("_")[0])
 
 
 def unit_in(headings: Sequence[str], quantity: Quantity) -> str | None:

@@ -23,7 +23,7 @@ from hydrofw.io.spells import runs
 from hydrofw.manifest.experiment import Experiment, Periods
 from hydrofw.manifest.quality import Quality
 from hydrofw.physics.years import balance_year
-from hydrofw.quality.balance import VOUCH, balance_of, impossible
+from hydrofw.quality.balance import KEEP_ADVICE, balance_of, impossible
 from hydrofw.quality.catchment import catchments
 from hydrofw.quality.control import control
 from hydrofw.quality.findings import Finding
@@ -115,7 +115,7 @@ def _impossible_flows(data: Data, overrules: Quality) -> Iterator[str]:
                 flows[first : last + 1, seen.gauge] = value
             balance = balance_of(catchments(data.basin, data.forcing, flows)[seen.gauge])
             if balance and not overrules.vouches_for("discharge", gauge) and (reason := impossible(balance)):
-                yield f"observations.{name}: {reason}. {VOUCH.format(gauge)}"
+                yield f"observations.{name}: {reason}. {KEEP_ADVICE.format(gauge)}"
 
 
 def _unused(data: Data) -> Iterator[Finding]:

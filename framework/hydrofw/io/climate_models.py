@@ -14,7 +14,7 @@ from hydrofw.contracts.errors import InputError, located, suggest
 from hydrofw.contracts.period import SECONDS_PER_DAY
 from hydrofw.io import cells
 from hydrofw.io.columns import Clock, Column, Source
-from hydrofw.io.daily import Readings, finished, to_days
+from hydrofw.io.daily import Readings, to_days, with_valid_signs
 from hydrofw.io.dates import Stamps
 from hydrofw.io.gridded import BLOCK_VALUES, nearest_boxes
 from hydrofw.io.netcdf import YEAR_LENGTHS, find_axis, find_window, model_days, open_netcdf, wrap_longitude
@@ -76,7 +76,7 @@ def _read_variable(
     values = _over_basin(dataset, name, time, place)
     order = np.argsort(times, kind="stable")
     readings = Readings(times[order], values[order, None], unit_of(str(unit), quantity), quantity)
-    return _on_real_days(finished(to_days(readings, Clock()), quantity, False)[0], year_length)
+    return _on_real_days(with_valid_signs(to_days(readings, Clock()), quantity, False)[0], year_length)
 
 
 def _times(axis: xr.DataArray) -> tuple[Days, int | None]:

@@ -111,7 +111,7 @@ def to_days(readings: Readings, clock: Clock, day_zone: tzinfo | None = None, ho
     return _without_noise(frame) if readings.accumulated == "total" and readings.quantity == "precipitation" else frame
 
 
-def finished(daily: pd.DataFrame, quantity: Quantity, negative: bool) -> pd.DataFrame:
+def with_valid_signs(daily: pd.DataFrame, quantity: Quantity, negative: bool) -> pd.DataFrame:
     """Evaporation counts upward, and the opposite sign is refused unless declared. Dew and rounding count as zero."""
     if negative and quantity != "pet":
         raise InputError("`negative` is for evaporation; remove it")

@@ -13,7 +13,7 @@ from hydrofw.contracts.errors import InputError, located, suggest
 from hydrofw.contracts.period import SECONDS_PER_DAY, Period
 from hydrofw.io import era5, limits, netcdf
 from hydrofw.io.columns import Field, GridSource
-from hydrofw.io.daily import Readings, finished, in_utc, is_subdaily, spacing, to_days, zone
+from hydrofw.io.daily import Readings, in_utc, is_subdaily, spacing, to_days, with_valid_signs, zone
 from hydrofw.io.units import Quantity, Unit, unit_of
 
 BLOCK_VALUES = 4_000_000
@@ -95,7 +95,7 @@ def read_boxes(
         blocks = np.split(wanted, range(length, len(wanted), length))
         values = np.concatenate([_block(parts, days, boxes, source, field, how) for days in blocks])
         daily = pd.DataFrame(values, pd.DatetimeIndex(period.days[spanned]), copy=False)
-        daily = finished(daily, quantity, field.negative)
+        daily = with_valid_signs(daily, quantity, field.negative)
         if first.unit.name == "m" and step >= SECONDS_PER_DAY:
             era5.refuse_daily_means(field, daily)
     note = f"{field.variable!r} has years of {first.year_length} days; each real day takes the nearest."

@@ -15,7 +15,7 @@ from hydrofw.contracts.conversions import to_discharge
 from hydrofw.contracts.errors import InputError, located
 from hydrofw.contracts.period import Period
 from hydrofw.io.columns import Column, Series, Source
-from hydrofw.io.daily import NOISE_MM, Readings, finished, in_utc, is_subdaily, to_days, zone
+from hydrofw.io.daily import NOISE_MM, Readings, in_utc, is_subdaily, to_days, with_valid_signs, zone
 from hydrofw.io.dates import Stamps
 from hydrofw.io.table import Table
 from hydrofw.io.tables import read_tables
@@ -69,7 +69,7 @@ class Record:
         with located(where):
             if not clock.stamp and column.accumulated == "no" and (unit.name == "m" or "valid_time" in tables[0]):
                 _refuse_era5_land(column, times)
-            return finished(to_days(readings, clock, day_zone, how), quantity, column.negative)[0]
+            return with_valid_signs(to_days(readings, clock, day_zone, how), quantity, column.negative)[0]
 
     def stamps_of(self, table: Table) -> Stamps:
         if table not in self._stamps:

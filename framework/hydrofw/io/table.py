@@ -14,6 +14,7 @@ from hydrofw.contracts.errors import InputError, suggest
 from hydrofw.io import cells
 from hydrofw.io.dates import Stamps, Texts, calendar_days, full_year, month_number, parse_stamps, with_clock
 
+_DATE_HEADINGS = ("date", "datetime", "datum"), ("time", "timestamp", "validtime")
 _TRACES = ("t", "tr", "trace")
 
 
@@ -196,12 +197,17 @@ class Table:
         year, month, day, ordinal = (self.part(part) is not None for part in ("year", "month", "day", "day of year"))
         return year and (ordinal or (month and day))
 
+    @property
+    def date_columns(self) -> list[int]:
+        """Those that hold dates; but one headed `date` or the like goes before others, such as `sunrise`."""
+        dated = [column for column, kind in enumerate(self.kinds) if kind == "date"]
+        headed = ([at for at in dated if cells.key(self.names[at]) in names] for names in _DATE_HEADINGS)
+        return next(filter(None, headed), dated)
+
     def _date_column(self) -> int | None:
         """None if the date is split over several columns."""
-        dated = [column for column, kind in enumerate(self.kinds) if kind == "date"]
+        dated = self.date_columns
         named = [column for column, name in enumerate(self.names) if cells.DATE_NAMES.search(cells.key(name))]
-        if len(dated) > 1:
-            dated = [column for column in dated if cells.key(self.names[column]) in ("date", "datetime")] or dated
         if len(dated) > 1 and not all(self.body[column].equals(self.body[dated[0]]) for column in dated):
             options = ", ".join(repr(self.names[column]) for column in dated)
             raise InputError(f"{self.where}: several columns hold dates ({options}); declare date_column")

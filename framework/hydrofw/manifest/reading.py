@@ -150,7 +150,7 @@ def _models(structurer: Structurer, tables: Mapping[str, Mapping[str, Any]], wan
     problems, pending, seen = Problems(), [(name, "--only") for name in wanted], set()
     for name, asker in pending:
         if name not in items:
-            problems.append(f"{asker}: there is no model or combiner {name!r}; {suggest(name, items)}")
+            problems.append(f"{asker}: there is no model or combiner {name[:80]!r}; {suggest(name, items)}")
         elif name not in seen:
             seen.add(name)
             with problems.gather():

@@ -19,7 +19,7 @@ DISAGREEMENT = 1.5
 """Between nested gauges, in the share that each carries of the runoff that its weather should give."""
 WETTER_PER_M = 0.001
 """The most that precipitation is taken to grow with height above its sources: 10 % in 100 m."""
-VOUCH = 'If the record is right, add keep = [{{ at = "{}" }}] under [quality]'
+KEEP_ADVICE = 'If the record is right, add keep = [{{ at = "{}" }}] under [quality]'
 
 
 @frozen
@@ -119,7 +119,7 @@ def faulty_gauges(balances: Mapping[int, Balance], nesting: Bools) -> dict[int, 
         else:
             unclear[high, low] = (
                 f"gauges.{wrong.river.gauge}: its discharge {reason} and the water balance cannot tell which is wrong; "
-                f"check their units and areas. {VOUCH.format(wrong.river.gauge)}"
+                f"check their units and areas. {KEEP_ADVICE.format(wrong.river.gauge)}"
             )
     if problems := [problem for pair, problem in unclear.items() if not faulty.keys() & set(pair)]:
         raise InputError(*problems)

@@ -41,7 +41,7 @@ def control(basin: Basin, forcing: Forcing, observed: Floats, periods: Periods, 
     Problems(
         f"gauges.{gauge.name}.discharge: {sign}, so these are monthly means. Give them as an [observations] table, "
         f'with variable = "discharge" and span = "month". '
-        f"{balance.VOUCH.format(gauge.name)}"
+        f"{balance.KEEP_ADVICE.format(gauge.name)}"
         for gauge, flow in zip(basin.gauges, observed.T, strict=True)
         if not overrules.vouches_for("discharge", gauge.name)
         and (sign := monthly_means(flow, forcing.days, gauge.regulated))
@@ -118,7 +118,7 @@ def _faulty(basin: Basin, rivers: Mapping[int, Catchment], fitted: Bools) -> dic
     compared = {at: each for at, each in balances.items() if at not in problems or 0.003 < each.ratio < 1}
     faulty = balance.faulty_gauges(compared, basin.nesting) if len(problems) < len(balances) else {}
     Problems(
-        f"gauges.{rivers[at].gauge}: {problem}. {balance.VOUCH.format(rivers[at].gauge)}"
+        f"gauges.{rivers[at].gauge}: {problem}. {balance.KEEP_ADVICE.format(rivers[at].gauge)}"
         for at, problem in problems.items()
         if at not in faulty
     ).raise_any()

@@ -15,6 +15,7 @@ from hydrofw_forcing.sources import LAI_HOLDS_DAYS, Sources, daily_lai, mean_and
 
 NEAREST = 4
 _LATTICE = 20
+"""Points along each side of a `location`."""
 
 
 def grid_weather(
