@@ -44,10 +44,10 @@ def daily_tables(morning: Morning, models: FittedModels) -> dict[str, pd.DataFra
     """By file name, for every day up to the longest lead. A model without intervals keeps its own members."""
     chain, issues, issue = morning.chain, np.array([morning.row]), np.datetime64(morning.issue)
     issued, settings = chain.issue(morning.mode, morning.history, issues, models), chain.settings
-    leads, forecasts, members, weeks, best = np.arange(settings.horizon) + 1, [], [], [], []
+    leads, forecasts, members, weeks, best = np.arange(settings.horizon) + 1, [], [], [], list[str]()
     for at, gauge in enumerate(chain.data.gauges):
         served = {name: each for name, each in issued.items() if np.isfinite(each.discharge[0, :, at]).all()}
-        best.append(min(reversed(served or issued), key=lambda name: _rank(morning, name, issued[name], at)))
+        best.append(min(reversed([*(served or issued)]), key=lambda name: _rank(morning, name, issued[name], at)))
         thresholds = {f"odds_over_{each:g}": each for each in settings.thresholds.get(gauge, ())}
         for name, each in served.items():
             flow, quantiles, own = each.discharge[0, :, at], each.quantiles[0, :, at], each.members[:, 0, :, at]
