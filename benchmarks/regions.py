@@ -88,52 +88,62 @@ def as_valley_station(precipitation, temperature, height, foot, name):
     return precipitation * wetting, temperature + warming, foot
 
 
-def scores(run, name, test):
-    days = pd.read_csv(run / "discharge" / "outlet.csv", index_col="date")
-    if (bands := run / "models" / name / "bands" / "outlet.csv").exists():
-        days = days.join(pd.read_csv(bands, index_col="date"))
-    days = days[str(test.start) : str(test.end)].dropna(subset="observed")
-    observed, simulated = days["observed"], days[name]
-    return {
-        "nse": 1 - ((simulated - observed) ** 2).mean() / observed.var(ddof=0),
-        "mean_flow_error": abs(simulated.mean() / observed.mean() - 1),
-        "coverage": observed.between(days["q05"], days["q95"]).mean() if "q05" in days else np.nan,
-    }
+def scores(run, test):
+    """A row for each model of the run."""
+    flows = run.discharge("outlet")[str(test.start) : str(test.end)].dropna(subset="observed")
+    crps = run.scores.query("period == 'test' and metric == 'crps'").groupby("model")["value"].first()
+    for name in run.record["models"]:
+        observed, simulated = flows["observed"], flows[name]
+        bands = pd.read_csv(run.folder / f"models/{name}/bands/outlet.csv", index_col="date", parse_dates=True)
+        yield {
+            "model": name,
+            "nse": 1 - ((simulated - observed) ** 2).mean() / observed.var(ddof=0),
+            "mean_flow_error": abs(simulated.mean() / observed.mean() - 1),
+            "coverage": observed.between(*(bands[end].reindex(flows.index) for end in ("q05", "q95"))).mean(),
+            "crps": crps.get(name, np.nan) / observed.mean(),
+        }
 
 
-def show(results, records):
-    nse = results.pivot(index=["country", "basin"], columns="record", values="nse").reindex(columns=records)
+def show(results, basins, records):
+    """`basins` are all that were tried, so that a failed run counts as the worst."""
+
+    def by_basin(column):
+        table = results.pivot(index=["country", "basin"], columns="record", values=column)
+        return table.reindex(index=basins, columns=records)
+
+    nse = by_basin("nse").fillna(FAILED)
     table = nse.groupby("country").median()
-    table.insert(0, "basins", nse.groupby("country").size())
-    table.loc["all"] = [len(nse), *nse.median()]
-    table.loc["worst tenth below"] = [len(nse), *nse.quantile(0.1)]
-    for label, column in (("90 % interval covers", "coverage"), ("error of the mean flow", "mean_flow_error")):
-        table.loc[label] = [len(nse), *results.groupby("record")[column].median().reindex(records)]
-    table.loc["share better than the first"] = [len(nse), *nse.gt(nse[records[0]], axis="index").mean()]
-    print("Median NSE on the test years\n" + table.astype({"basins": int}).to_string(float_format="{:.3f}".format))
+    table.loc["all"], table.loc["worst tenth below"] = nse.median(), nse.quantile(0.1)
+    table.loc["90 % interval covers"] = by_basin("coverage").median()
+    table.loc["the same, worst tenth"] = by_basin("coverage").quantile(0.1)
+    table.loc["error of the mean flow"] = by_basin("mean_flow_error").median()
+    table.loc["CRPS over the mean flow"] = by_basin("crps").median()
+    table.loc["basins 0.05 below the first"] = nse.lt(nse[records[0]] - 0.05, axis="index").sum()
+    print(table.to_string(float_format="{:.3f}".format))
 
 
 def main(arguments, root):
-    cases, name = {}, "recommended" if arguments.model == "recommended" else "model"
-    for site in chosen_sites(arguments):
-        gauged = site.load()
+    cases, sites = {}, chosen_sites(arguments)
+    for site in sites:
+        gauged, label = site.load(), {"country": site.region, "basin": site.name}
         for path in write_basin(gauged, root / f"{site.region}-{site.name}", arguments):
-            cases[path] = (
-                {"country": site.region, "basin": site.name, "record": path.stem.rpartition("-")[2]},
-                gauged.test,
-            )
+            cases[path] = label | {"record": path.stem.rpartition("-")[2]}, gauged.test
     settings = (each.partition("=") for each in arguments.set)
     overrides = {f"models.{key}" if key.startswith("model.") else key: value for key, _, value in settings}
     batch = hydrofw.batch(list(cases), out=root / "batch", overrides=overrides, workers=arguments.workers)
-    rows = [
-        label | (scores(root / "batch" / "runs" / run.run, name, test) if run.status == "done" else {"nse": FAILED})
+    results = pd.DataFrame(
+        label | row
         for (label, test), run in zip(cases.values(), batch.runs.itertuples(), strict=True)
-    ]
-    results = pd.DataFrame(rows, columns=["country", "basin", "record", "nse", "mean_flow_error", "coverage"])
+        if run.status == "done"
+        for row in scores(hydrofw.Run(root / "batch" / "runs" / run.run), test)
+    )
     results.to_csv(root / "results.csv", index=False)
     for run in batch.failures.itertuples():
         print(f"{run.run} counts as the worst, since it was {run.status}: {run.problem}")
-    show(results, arguments.records)
+    basins = pd.MultiIndex.from_tuples([(site.region, site.name) for site in sites], names=["country", "basin"])
+    for name, own in results.groupby("model"):
+        print(f"\n{name}: median NSE on the test years of {len(sites)} basins")
+        show(own, basins, arguments.records)
 
 
 if __name__ == "__main__":
