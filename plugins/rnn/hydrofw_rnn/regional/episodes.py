@@ -105,7 +105,9 @@ class TrainingSet:
         balanced = (attributes.reanalysis > 0) & ~gauged & (random.random(count) < AS_GAUGED)
         wetting = np.where(balanced, self.balancing[basin] * random.lognormal(0, GAUGED_SCATTER, count), 1)
         series[0] *= wetting[:, None]
-        attributes = features.biased(evolve(attributes, reanalysis=attributes.reanalysis * ~balanced), wetting, 0)
+        attributes = features.biased(
+            evolve(attributes, reanalysis=attributes.reanalysis * ~balanced), wetting, np.zeros(count)
+        )
         attributes = move_to_valleys(attributes, series, ~gauged, random)
         weather = features.Weather(self.first_days[basin, None] + rows, series[0], series[1])
         daily = features.daily_features(attributes, weather, features.initial_state(attributes), SPIN_UP)

@@ -22,6 +22,8 @@ EPISODES, SERIES, DAYS = 1024, 128, 32
 """A round draws so many episodes. A step learns from some days of some of them, and hands its state to a later one."""
 WARM_UP_STEPS, DECAY = 50, 0.7
 """The learning rate rises over so many steps, and falls to nothing over this share of them all."""
+FEWEST_ROUNDS = 2
+"""By default. Going on from weights with 40 to 150 basins, eight rounds did no better in others, and thirty did harm."""
 
 
 @frozen
@@ -32,10 +34,13 @@ class Recipe:
     networks: int = option(
         "How many are trained apart and averaged, when starting from nothing.", 5, minimum=1, maximum=20
     )
-    rounds: int = option(
-        "For each network. A round is 120 steps, on 490,000 days in all.", 30, minimum=1, maximum=100_000
+    rounds: int | None = option(
+        "For each network, of 120 steps each. By default one for every 10 basins from nothing, and 50 from weights.",
+        None,
+        minimum=1,
+        maximum=100_000,
     )
-    units: int = option("The size of the recurrent layer, when starting from nothing.", 64, minimum=4, maximum=512)
+    units: int = option("The size of the recurrent layer, when starting from nothing.", 96, minimum=4, maximum=512)
     learning_rate: float | None = option(
         "By default 0.006 from nothing, and 0.002 from weights.", None, minimum=1e-6, maximum=1
     )
@@ -53,20 +58,21 @@ def pretrain(
     weights = {name: each.copy() for name, each in given.items()}
     networks, units, _ = weights["recurrent"].shape
     weights["codes"] = np.zeros((networks, len(basins.records), equations.CODE), np.float32)
-    model, rounds = Descent(units, len(basins.records), SERIES), networks * recipe.rounds
+    each_rounds = recipe.rounds or max(len(basins.records) // (50 if start else 10), FEWEST_ROUNDS)
+    model, rounds = Descent(units, len(basins.records), SERIES), networks * each_rounds
     if checkpoint.exists():
         stored = read_arrays(checkpoint)
         weights, done = {name: stored[name] for name in weights}, int(stored["done"])
-        model.restart({name: each[(done - 1) // recipe.rounds] for name, each in weights.items()})
+        model.restart({name: each[(done - 1) // each_rounds] for name, each in weights.items()})
         for at, variable in enumerate(model.optimizer.variables):
             variable.assign(stored[f"arr_{at}"])
         context.note(f"Resumed after round {done} of {rounds}.")
 
-    steps = np.arange(1, recipe.rounds * (LENGTH // DAYS) * (EPISODES // SERIES) + 1)
+    steps = np.arange(1, each_rounds * (LENGTH // DAYS) * (EPISODES // SERIES) + 1)
     rates = np.minimum(np.minimum(steps / WARM_UP_STEPS, 1), steps[::-1] / (DECAY * len(steps)))
-    rates = (recipe.learning_rate or (0.002 if start else 0.006)) * rates.reshape(recipe.rounds, -1)
+    rates = (recipe.learning_rate or (0.002 if start else 0.006)) * rates.reshape(each_rounds, -1)
     for number in range(done, rounds):
-        member, own = divmod(number, recipe.rounds)
+        member, own = divmod(number, each_rounds)
         if not own:
             model.restart({name: each[member] for name, each in weights.items()})
         episodes = basins.draw(EPISODES, scaler, np.random.default_rng([context.seed, member, own]))
