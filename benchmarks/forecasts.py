@@ -20,9 +20,9 @@ import pandas as pd
 import tomlkit
 import xarray as xr
 from attrs import asdict
+from gauges import write_manifest
 
 import hydrofw
-from gauges import write_manifest
 from harness import DATA, MANIFESTS
 from hydrofw.contracts.learning import no_progress
 from hydrofw.fitting.fitted import predict_all

@@ -175,6 +175,18 @@ def test_a_basin_beyond_the_training_range_is_named_and_gets_a_wider_interval(fi
     assert found[100][2] < 0.1 and found[1e6][2] > 0.9
 
 
+def test_gauged_weather_in_a_dry_high_basin_gives_about_the_runoff_of_budykos_curve(fit):
+    basin = band_basin(np.linspace(300, 3000, 10), 400, latitude=32)
+    made = synthetic.seasons(basin)
+    rain, warmth = (made[name].values for name in ("precipitation", "temperature"))
+    weather = {"precipitation": rain * 2.2 / rain.mean(), "temperature": warmth - warmth.mean() + 8}
+    inputs = Inputs(basin, made.with_values(made.days, weather))
+    aridity = Attributes.of(basin, inputs.forcing).aridity[0]
+    expected = 2.2 * (1 - np.sqrt(aridity * np.tanh(1 / aridity) * (1 - np.exp(-aridity))))
+    runoff = to_depth(fit(inputs).predict(inputs).discharge, basin.gauge_area)[365:].mean()
+    assert runoff == pytest.approx(expected, rel=0.4)
+
+
 @pytest.mark.parametrize(("wetting", "warming"), [(0, 0), (20, 0), (1, -40), (1, 30)])
 def test_extreme_climates_give_finite_flow_of_the_order_of_the_water_that_came(fit, wetting, warming):
     basin = band_basin([1000, 2000], 50, latitude=-10)
