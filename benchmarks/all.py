@@ -9,6 +9,7 @@ for name in (
     "features",
     "growth",
     "reading",
+    "checking",
     "batch",
     "projections",
     "btop",

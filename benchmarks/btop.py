@@ -86,7 +86,7 @@ def speed(folder):
         rate = fit["evaluations"] * fit["days"] * fit["cells"] / fit["fit_seconds"]
         show(f"Sitter, {fit['evaluations']} evaluations{label}", fit["fit_seconds"], "s")
         show("    throughput", rate / 1e6, "M cell-steps/s")
-        show("    against smash", rate / smash, "times", "25")
+        show("    against smash", rate / smash, "times", "400")
 
 
 def synthetic_stations(folder):
@@ -124,9 +124,9 @@ def scale(folder):
             f"Zhimenda at 0.01°, {record['models'][model]['cells']} cells, 17 years of {model}",
             timing.seconds,
             "s",
-            "60",
+            "4",
         )
-        show("    memory", timing.peak_mb, "MB", "2000")
+        show("    memory", timing.peak_mb, "MB", "540")
     show_area(record)
     discharge = 'discharge = { file = "gdm/discharge/zhimenda.csv", column = "gdm", unit = "m3/s" }'
     timing, record = run(manifest(5000, 2012, discharge), "btop", folder / "calibrated")

@@ -23,7 +23,7 @@ EPISODES, SERIES, DAYS = 1024, 128, 32
 WARM_UP_STEPS, DECAY = 50, 0.7
 """The learning rate rises over so many steps, and falls to nothing over this share of them all."""
 FEWEST_ROUNDS = 2
-"""By default. Going on from weights with 40 to 150 basins, eight rounds did no better in others, and thirty did harm."""
+"""By default. From weights, with 40 to 150 basins, eight rounds did no better in other basins, and thirty did harm."""
 
 
 @frozen
