@@ -67,7 +67,7 @@ def extend(
     if known.any():
         ratios, counts = _class_ratios(logs[:, known], np.log(observed[known] + offset), ordered[:, starts[1:]])
         implied, years = centres + ratios, _years_of_record(days, known)
-        ratios -= (1 - errors.scatter) * (implied - np.average(implied, axis=0, weights=counts + 1e-9))
+        ratios -= (1 - errors.scatter) * (implied - np.average(implied, axis=0, weights=(counts > 0) + 1e-9))
         prior = _covariance(errors.prior) + np.cov(centres.T, bias=True)
         daily = errors.daily**2 / np.maximum(counts, 1e-9)[:, None] * np.eye(len(SCORES))
         gain = prior @ np.linalg.inv(prior + _covariance(errors.yearly) / years + daily)

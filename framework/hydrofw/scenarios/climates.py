@@ -32,7 +32,7 @@ FEWEST_COMMON_YEARS, SOUND_COMMON_YEARS = 5, 20
 COVERED = 0.95
 """The share of a compared period's days that the model itself must give."""
 MOST_FLOWS = 100_000_000
-"""Of one climate: members times days times gauges and structures. A scenario takes about 60 bytes for each."""
+"""Of one climate: members times days times gauges and structures. A scenario takes about 150 bytes for each."""
 DAY = timedelta(days=1)
 
 
