@@ -6,9 +6,8 @@ from functools import reduce
 import pandas as pd
 
 from hydrofw.drafting.writing import UNKNOWN, Entry, Heading, Line
-from hydrofw.quality.balance import FEW_DAYS
 
-DESIGN_YEARS = 30
+DESIGN_YEARS, FEWEST_TO_SPLIT = 30, 30
 
 
 def union(days: Sequence[pd.DatetimeIndex]) -> pd.DatetimeIndex:
@@ -32,7 +31,7 @@ def period_lines(weather: Sequence[pd.DatetimeIndex], discharge: Sequence[pd.Dat
     if len(gauged) > 6 * 365:
         gauged = gauged[gauged >= start]
     start = min([max(start, end + pd.Timedelta(days=1) - pd.DateOffset(years=DESIGN_YEARS)), *gauged[:1]])
-    if len(gauged) < FEW_DAYS:
+    if len(gauged) < FEWEST_TO_SPLIT:
         yield Entry("calibration", [start.date(), end.date()])
         return
     cut = gauged[2 * len(gauged) // 3]

@@ -1,4 +1,3 @@
-from . import limits as limits
 from .arrays import read_arrays as read_arrays
 from .columns import Column as Column
 from .columns import Field as Field
@@ -11,6 +10,7 @@ from .gridded import Boxes as Boxes
 from .gridded import nearest_boxes as nearest_boxes
 from .gridded import read_boxes as read_boxes
 from .gridded import read_heights as read_heights
+from .limits import refuse_over as refuse_over
 from .netcdf import find_window as find_window
 from .netcdf import matching_files as matching_files
 from .netcdf import open_netcdf as open_netcdf

@@ -75,8 +75,8 @@ def with_clock(days: Days, clocks: Texts, place: Place) -> Stamps:
         row = int(bad.argmax())
         raise InputError(f"{place(row)}: {clocks[row].strip()[:60]!r} is not a time of day; write it like 18:30")
     times = days + np.round(seconds).astype("timedelta64[s]")[codes]
-    late, early = (np.count_nonzero(seconds[codes] == midnight) for midnight in (86_400, 0))
-    return Stamps(times, None if np.isnan(offset).any() else offset[codes], bool(late >= max(early, 1)))
+    late, early = (int(np.sum(seconds[codes] == midnight)) for midnight in (86_400, 0))
+    return Stamps(times, None if np.isnan(offset).any() else offset[codes], late >= max(early, 1))
 
 
 def calendar_days(year: Floats, month: Floats, day: Floats) -> Days:

@@ -11,7 +11,6 @@ SHEET_CELLS = 20_000_000
 COLUMNS = 5_000
 LINE_CHARACTERS = 100_000
 DAYS = 150_000
-STATIONS = 1_000
 GAUGES = 500
 GAUGE_YEARS = 10_000
 """Gauges times the years of the periods. Each takes about 1 MB of memory."""

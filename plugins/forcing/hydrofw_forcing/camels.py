@@ -83,9 +83,11 @@ class CamelsUS:
         """One for each gauge and weather product."""
         names = {file.name for file in files}
         gauges = {file: file.name.partition("_")[0] for file in files if file.match("*_lump_*_forcing_leap.txt")}
-        products = {file: next((each for each in get_args(Product) if each in file.parts), "daymet") for file in gauges}
+        products: dict[Path, Product] = {
+            file: each for file in gauges for each in get_args(Product) if each in file.parts
+        }
         gauged = (file for file in gauges if f"{gauges[file]}_streamflow_qc.txt" in names)
-        return [cls(folder=folder, gauge=gauges[file], weather=products[file]) for file in gauged]
+        return [cls(folder=folder, gauge=gauges[file], weather=products.get(file, "daymet")) for file in gauged]
 
     @property
     def files(self) -> tuple[Path, ...]:

@@ -5,12 +5,14 @@ from typing import TYPE_CHECKING
 from attrs import evolve, frozen
 
 from hydrofw import Basin, Floats, Forcing, InputError, Period, option
-from hydrofw.io import Column, Source, limits
+from hydrofw.io import Column, Source, refuse_over
 from hydrofw_forcing.choices import Formula, Rule
 from hydrofw_forcing.grid import Grid, from_1800, refuse_missing_variables
 
 if TYPE_CHECKING:
     from hydrofw_forcing.sources import Sources
+
+MOST_STATIONS = 1_000
 
 
 @frozen
@@ -54,7 +56,7 @@ class Stations:
     reanalysis: bool = option("Whether the weather is modelled, as ERA5's is, rather than gauged.", False)
 
     def __attrs_post_init__(self) -> None:
-        limits.refuse_over(limits.STATIONS, len(self.stations), "stations", "keep those in and near the basin")
+        refuse_over(MOST_STATIONS, len(self.stations), "stations", "keep those in and near the basin")
         refuse_missing_variables(self.stations, self.pet, '{ column = "...", unit = "..." }')
         if ("grid" in self.rules) != (self.fill_grid is not None):
             raise InputError('the rule "grid" in `fill` and [forcing.fill_grid] go together; give both or neither')
