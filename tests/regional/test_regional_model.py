@@ -150,7 +150,7 @@ def test_out_of_sample_days_do_not_follow_their_own_discharge(valley, fit, river
         for view in (lambda each: each, out_of_sample)
     )
     assert own > 1.01
-    assert abs(apart - 1) < (own - 1) / 2
+    assert 0.95 < apart < (1 + own) / 2
     assert out_of_sample(fit(valley, river, slice(745, None, 30))) is None
 
 
