@@ -120,7 +120,7 @@ def _quality(run: Run) -> Iterator[Concern]:
     table, sentences = run.table("quality.csv"), run.record["quality"]
     days = table[table["action"] == "left out"].index.nunique()
     yield from _measured("data left out", days / LEFT_OUT_DAYS, " ".join(sentences.get("left out", ())))
-    for reason in table.loc[(table["action"] == "doubtful") & table.index.isna(), "reason"]:
+    for reason in table.loc[(table["action"] == "doubtful") & np.asarray(table.index.isna()), "reason"]:
         yield from (Concern("doubtful record", 1, each) for each in sentences["doubtful"] if reason in each)
 
 

@@ -28,7 +28,7 @@ def _skill(scores: pd.DataFrame, widening: "pd.Series[float]") -> Section | None
         [
             str(record),
             number(len(own), ",.0f"),
-            *(number(value, ".3f") for value in (*own[columns].median(), own["nse"].quantile(0.1))),
+            *(number(value, ".3f") for value in (*own[columns].median(), float(own["nse"].quantile(0.1)))),
             number(widening.get(record, np.nan), ".2f"),
             number(own["coverage"].median(), ".0f"),
         ]

@@ -28,7 +28,7 @@ def load_inputs(path: Path, remedy: str = "`hydrofw run` makes it again") -> tup
     try:
         variables = {}
         for name in (key.removesuffix(".names") for key in arrays if key.endswith(".names")):
-            fields = {field: arrays[f"{name}.{field}"] for field in attrs.fields_dict(Variable)}
+            fields: dict[str, Any] = {field: arrays[f"{name}.{field}"] for field in attrs.fields_dict(Variable)}
             variables[name] = Variable(**fields | {"names": tuple(fields["names"].tolist())})
         return Forcing(arrays["days"], variables, reanalysis=bool(arrays.get("reanalysis"))), arrays["observed"]
     except (KeyError, TypeError, ValueError):

@@ -134,7 +134,8 @@ def _roles(plan: TrainingPlan, sites: Sequence[Site]) -> list[tuple[Site, str]]:
 
     lots = sorted(_lot(plan, site) for site in sites if not site.reserved)
     if (share := plan.holdout.share) is None:
-        share = [*lots, 1][int(np.clip(HELD_OUT, *(each * len(lots) for each in HELD_OUT_SHARES)))]
+        fewest, most = (each * len(lots) for each in HELD_OUT_SHARES)
+        share = [*lots, 1][int(min(max(HELD_OUT, fewest), most))]
 
     def role(site: Site) -> str:
         held_out = site.region in plan.holdout.regions or _lot(plan, site) < share
@@ -217,8 +218,9 @@ def _scores(work: Path, plan: TrainingPlan, site: Site) -> list[Row]:
     gauged, folder = site.load(), SharedFolder(work)
     if not folder.ledger.owns(name := f"{digest(gauged)}.json"):
         (work / name).unlink(missing_ok=True)
-        rows = [*scoring.score(_trainee(plan).pretrained(work / LEARNED), gauged, plan.seed)]
-        before: Any = plan.model if isinstance(plan.model, Pretrainable) else WithPriors(plan.model, None)
+        model = _trainee(plan)
+        rows = [*scoring.score(model.pretrained(work / LEARNED), gauged, plan.seed)]
+        before: Any = WithPriors(model.model, None) if isinstance(model, PriorTraining) else model
         with suppress(Exception):  # a model need not work until it is trained
             for row, earlier in zip(rows, scoring.score(before, gauged, plan.seed), strict=True):
                 row["nse_before"] = earlier["nse"]
