@@ -47,7 +47,7 @@ def tabled_basin(source: BasinSource, sites: Mapping[str, GaugeSite]) -> Basin:
     if site.area_km2 and not shares:
         with located(f"gauges.{name}"):
             notes.append(f"Gauge {name} {site.compare(basin.area.sum() / 1e6, 'the bands', 'check both')}.")
-    return evolve(basin, glacier_year=source.glacier_year, notes=tuple(notes))
+    return evolve(basin, notes=tuple(notes))
 
 
 def _columns(table: Table, area: str) -> tuple[dict[str, Floats], list[str]]:

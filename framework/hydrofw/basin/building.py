@@ -21,14 +21,17 @@ def build_basin(source: BasinSource, sites: Mapping[str, GaugeSite], say: Callab
     with suppress(InputError):
         return load_basin(path)
     if source.dem:
-        from hydrofw.basin.gridding import gridded_basin
+        from hydrofw.basin import delineation, surface, terrain, upscaling
 
         say("Tracing the rivers on the DEM. The first time, pyflwdir takes some seconds to compile.")
-        basin = gridded_basin(source.dem, source, sites)
+        dem = terrain.read_terrain(source.dem, source.outline, source.crs)
+        cells, label = upscaling.upscale(dem, delineation.delineate(dem, source, sites), source.cell_size_m)
+        basin = surface.with_surface(cells, label, dem, source)
     else:
         from hydrofw.basin.band_table import tabled_basin
 
         basin = tabled_basin(source, sites)
+    basin = attrs.evolve(basin, glacier_year=source.glacier_year)
     with suppress(OSError):
         save_basin(basin, path)
     return basin

@@ -6,7 +6,7 @@ import numpy as np
 from attrs import frozen
 from scipy import ndimage
 
-from hydrofw.basin.directions import dem_directions, given_directions, without_loops
+from hydrofw.basin.directions import dem_directions, given_directions
 from hydrofw.basin.network import flow_accumulation, flow_path, outlet_of, rerouted, with_outlets
 from hydrofw.basin.snapping import SnapCandidates, snap_candidates
 from hydrofw.basin.sources import BasinSource, GaugeSite
@@ -39,8 +39,9 @@ def delineate(terrain: Terrain, source: BasinSource, sites: Mapping[str, GaugeSi
     downstream, surface = dem_directions(terrain, np.isfinite(terrain.elevation), np.flatnonzero(terrain.edge))
     if source.flow_directions:
         given = given_directions(terrain, source.flow_directions, source.flow_codes, source.crs)
-        downstream, loops = without_loops(given, downstream)
-        if loops:
+        reached = np.unique(outlet_of(given))
+        downstream = rerouted(given, downstream, reached[given[reached] == reached])
+        if loops := np.count_nonzero(given[reached] != reached):
             notes.append(f"{loops:,} pixels of the flow directions drained in a circle; the DEM led their water out.")
     at_outlet: dict[str, int] = {}
     area = terrain.area

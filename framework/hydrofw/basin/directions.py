@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hydrofw.basin.network import outlet_of, rerouted
 from hydrofw.basin.terrain import Terrain
 from hydrofw.contracts.arrays import Bools, Floats, Ints
 from hydrofw.contracts.errors import InputError
@@ -61,13 +60,6 @@ def given_directions(terrain: Terrain, path: Path, coding: str | tuple[int, ...]
             f"and {uphill:.0%} flow uphill; {advice}"
         )
     return downstream
-
-
-def without_loops(downstream: Ints, fallback: Ints) -> tuple[Ints, int]:
-    """The network with each loop led out along the fallback network, and the number of pixels that lay on loops."""
-    reached = np.unique(outlet_of(downstream))
-    is_outlet = downstream[reached] == reached
-    return rerouted(downstream, fallback, reached[is_outlet]), int((~is_outlet).sum())
 
 
 def _neighbours(values: NDArray[Any], beyond: float) -> Iterator[NDArray[Any]]:

@@ -46,8 +46,7 @@ def write_maps(basin: Basin, maps: Mapping[str, Floats], path: Path) -> None:
 
 
 def _box_sums(basin: Basin, values: Floats) -> Floats:
-    if basin.grid is None:
-        raise ValueError("a basin of elevation bands has no map")
+    assert basin.grid
     sums = np.zeros(basin.grid.shape)
     np.add.at(sums, (basin.grid.row, basin.grid.column), values)
     return sums

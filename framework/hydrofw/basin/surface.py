@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 from numpy.typing import NDArray
 from rasterio.enums import MergeAlg
 from rasterio.features import rasterize
@@ -16,7 +16,7 @@ from hydrofw.basin.land_classes import LAND_CLASSES, NO_CLASS
 from hydrofw.basin.sources import BasinSource
 from hydrofw.basin.terrain import Terrain
 from hydrofw.contracts.arrays import Bools, Floats, Ints
-from hydrofw.contracts.basin import COVERS
+from hydrofw.contracts.basin import COVERS, Basin
 from hydrofw.contracts.errors import InputError
 from hydrofw.io.rasters import Frame, raster_on
 from hydrofw.io.vectors import Polygons, read_glacier_polygons, true_areas
@@ -24,16 +24,6 @@ from hydrofw.io.vectors import Polygons, read_glacier_polygons, true_areas
 POINTS = 4_000_000
 """Maps are sampled at about so many points, so that a glacier smaller than a pixel keeps its area."""
 BARE, DEBRIS, ICE = map(COVERS.index, ("bare", "debris", "ice"))
-
-
-@frozen(eq=False)
-class Surface:
-    """The fields of `Basin` that have these names."""
-
-    cover: Floats
-    ice_elevation: Floats
-    ice_thickness: Floats
-    notes: tuple[str, ...]
 
 
 @frozen(eq=False)
@@ -57,7 +47,8 @@ class _SamplePoints:
         return found[self.inside]
 
 
-def map_surface(terrain: Terrain, label: Ints, source: BasinSource) -> Surface:
+def with_surface(basin: Basin, label: Ints, terrain: Terrain, source: BasinSource) -> Basin:
+    """With the ice and land cover of the source's maps. `label` is [pixel] the cell that it belongs to."""
     mapped = source.glaciers or source.debris or source.land_cover or source.ice_thickness
     points, notes = _points(terrain, label, POINTS if mapped else 0), []
     classes = np.full(len(points.cell), -1)
@@ -105,12 +96,13 @@ def map_surface(terrain: Terrain, label: Ints, source: BasinSource) -> Surface:
 
     classes = np.where(classes >= DEBRIS, BARE, classes)
     land = np.column_stack([points.total(~ice & (classes == index)) for index in range(DEBRIS)])
-    iced = glacier > 0
-    return Surface(
-        cover_fractions(glacier / area, covered / area, land),
-        np.divide(points.total(ice * points.elevation), glacier, out=points.total(points.elevation) / area, where=iced),
-        np.divide(volume, glacier, out=np.zeros_like(area), where=iced),
-        tuple(notes),
+    iced, mean_elevation = glacier > 0, points.total(points.elevation) / area
+    return evolve(
+        basin,
+        cover=cover_fractions(glacier / area, covered / area, land),
+        ice_elevation=np.divide(points.total(ice * points.elevation), glacier, out=mean_elevation, where=iced),
+        ice_thickness=np.divide(volume, glacier, out=np.zeros_like(area), where=iced),
+        notes=(*basin.notes, *notes),
     )
 
 

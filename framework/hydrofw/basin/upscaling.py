@@ -8,32 +8,21 @@ area above each gauge is exactly that on the DEM. Small parts of boxes join the 
 import math
 
 import numpy as np
-from attrs import frozen
+import pyproj
 
+from hydrofw.basin.bands import cover_fractions
 from hydrofw.basin.delineation import Drainage
 from hydrofw.basin.network import flow_lengths, outlet_of, with_outlets
 from hydrofw.basin.terrain import Terrain
-from hydrofw.contracts.arrays import Floats, Ints
-from hydrofw.contracts.basin import Grid
+from hydrofw.contracts.arrays import Ints
+from hydrofw.contracts.basin import Basin, Gauge, Grid
 from hydrofw.io import limits
 
 DEFAULT_CELLS = 1000
 
 
-@frozen(eq=False)
-class Cells:
-    """The model's cells, upstream first, with fields as in `Basin`. `size` is the side of a box in m."""
-
-    label: Ints
-    """[pixel] the cell that it belongs to; -1 outside the basin."""
-    downstream: Ints
-    length: Floats
-    slope: Floats
-    grid: Grid
-    size: float
-
-
-def upscale(terrain: Terrain, drainage: Drainage, size: float | None) -> Cells:
+def upscale(terrain: Terrain, drainage: Drainage, size: float | None) -> tuple[Basin, Ints]:
+    """A basin all of grass, in boxes of about `size` m; and [pixel] the cell that it belongs to, -1 outside."""
     pixels = np.flatnonzero(drainage.inside)
     side = max(1, round(size / terrain.pixel_size if size else math.sqrt(len(pixels) / DEFAULT_CELLS)))
     least = math.ceil(math.sqrt(len(pixels) / limits.CELLS)) * terrain.pixel_size
@@ -72,7 +61,27 @@ def upscale(terrain: Terrain, drainage: Drainage, size: float | None) -> Cells:
     x, y = terrain.frame.point(top, left)
     transform = (terrain.frame.transform.a * side, 0.0, float(x), 0.0, terrain.frame.transform.e * side, float(y))
     grid = Grid(terrain.frame.crs, transform, shape, row[chosen], column[chosen])
-    return Cells(label, downstream, length, fall / length, grid, side * terrain.pixel_size)
+    cell, weight = label[drainage.inside], terrain.area[drainage.inside]
+    area = np.bincount(cell, weight)
+    elevation, no_ice = np.bincount(cell, weight * terrain.elevation.ravel()[drainage.inside]) / area, 0 * area
+    centre = np.average(grid.centres, axis=1, weights=area)
+    longitude, latitude = pyproj.Transformer.from_crs(grid.crs, 4326, always_xy=True).transform(*centre)
+    sizes = f"cells of about {side * terrain.pixel_size:,.0f} m, from pixels of {terrain.pixel_size:,.0f} m"
+    return Basin(
+        area=area,
+        elevation=elevation,
+        downstream=downstream,
+        slope=fall / length,
+        length=length,
+        cover=cover_fractions(no_ice, no_ice),
+        ice_elevation=elevation,
+        ice_thickness=no_ice,
+        gauges=tuple(Gauge(name, int(label[at]), *terrain.centre(at)) for name, at in drainage.gauges.items()),
+        latitude=float(latitude),
+        longitude=math.remainder(longitude, 360),
+        grid=grid,
+        notes=(f"The basin has {len(area):,} {sizes}.", *terrain.notes, *drainage.notes),
+    ), label
 
 
 def _parts(box: Ints, subbasin: Ints, side: int) -> tuple[Ints, Ints]:
