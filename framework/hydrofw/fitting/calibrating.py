@@ -15,7 +15,7 @@ from hydrofw.fitting.parameter_sets import outputs_of
 from hydrofw.fitting.planning import Plan
 from hydrofw.fitting.posterior import posterior_of
 from hydrofw.fitting.sampling import interval
-from hydrofw.fitting.searching import Trials
+from hydrofw.fitting.searching import Evaluator, Trials
 from hydrofw.inputs.observations import Observations
 from hydrofw.store.folder import Folder
 from hydrofw.store.journal import open_journal
@@ -40,7 +40,8 @@ def calibrate(
     getattr(simulator, "warm_up", lambda forcing: None)(plan.forcing)
     started = time.perf_counter()
     with open_journal(folder.root / place / "journal.jsonl", fingerprint) as journal:
-        posterior = posterior_of(plan, seed, lambda points: journal.scores(points, plan.scores), progress)
+        evaluate = Evaluator(lambda points: journal.scores(points, plan.scores), goal.calibration.evaluations, progress)
+        posterior = posterior_of(plan, seed, evaluate)
     seconds = time.perf_counter() - started
     values, *sets = map(space.values, space.parameter_sets(np.vstack([posterior.mode, posterior.members])))
     folder.table(f"{place}/parameters.csv", _parameter_table(space, values, sets))
@@ -55,14 +56,14 @@ def calibrate(
         record["searched"] = len(trials.points)
     remarks = {
         f"{journal.replayed:,} evaluations came from the journal of an earlier start.": journal.replayed,
-        f"{posterior.failed:,} evaluations failed, with discharge or a score that was not finite.": posterior.failed,
+        f"{evaluate.failed:,} evaluations failed, with discharge or a score that was not finite.": evaluate.failed,
         "Not calibrated: with no evidence, its parameters come from the prior.": not trials,
         posterior.note: posterior.note,
     }
     return record | {
         "fit_seconds": seconds,
-        "evaluations": posterior.evaluations,
-        "failed": posterior.failed,
+        "evaluations": evaluate.spent,
+        "failed": evaluate.failed,
         "evidence": _evidence(goal.criterion.evidence),
         "posterior_members": len(sets),
         "values": values,

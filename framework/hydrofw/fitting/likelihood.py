@@ -13,7 +13,7 @@ from attrs import frozen
 from hydrofw.contracts.arrays import Days, Floats
 from hydrofw.contracts.conversions import to_discharge
 from hydrofw.contracts.period import DAYS_PER_YEAR
-from hydrofw.fitting.goal import Outputs, Term
+from hydrofw.fitting.parameter_sets import Outputs
 from hydrofw.inputs.loading import Data
 from hydrofw.inputs.observations import Observations
 
@@ -34,6 +34,19 @@ DRY_MM = 0.01
 """A day's runoff that gives errors their scale where the river was always found dry."""
 RATING_COEFFICIENTS = 2
 FEWEST_FOR_NSE = 10
+
+
+@frozen
+class Term:
+    """One score of one series of observations, in the likelihood or in an objective."""
+
+    label: str
+    objective: str
+    """The label that it shares with the same score at other gauges."""
+    ideal: float
+    score: Callable[[Outputs], Floats]
+    shown: Callable[[Floats], Floats] = np.asarray
+    """From the score to the figure that the label names."""
 
 
 @frozen(eq=False)
@@ -57,7 +70,7 @@ class Piece:
 
 @frozen(eq=False)
 class Likelihood:
-    """A `Criterion` in which all the evidence counts."""
+    """The criterion in which all the evidence counts."""
 
     evidence: Mapping[str, Observations]
     pieces: tuple[Piece, ...]
@@ -141,9 +154,8 @@ def _discharge(suffix: str, seen: Observations, data: Data) -> Piece:
 def _other(name: str, seen: Observations, days: Days) -> Piece:
     model, measurement = _usual_errors(seen)
     error = measurement if seen.uncertainty is None else seen.uncertainty
-    return Piece(
-        (_term(f"{{}} of {name}", seen.values, seen.counterpart(days), False),), np.ones(1), model**2, error**2
-    )
+    term = _term(f"{{}} of {name}", seen.values, seen.counterpart(days), False)
+    return Piece((term,), np.ones(1), model**2, error**2)
 
 
 def _usual_errors(seen: Observations) -> tuple[float, float]:

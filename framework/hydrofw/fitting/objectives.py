@@ -5,8 +5,8 @@ from attrs import frozen
 
 from hydrofw.contracts.arrays import Floats
 from hydrofw.contracts.errors import InputError, Problems, suggest
-from hydrofw.fitting.goal import Outputs, Term, distances
-from hydrofw.fitting.likelihood import independent_values
+from hydrofw.fitting.likelihood import Term, independent_values
+from hydrofw.fitting.parameter_sets import Outputs
 from hydrofw.inputs.loading import FEWEST_DAYS, Data
 from hydrofw.inputs.observations import Observations
 from hydrofw.manifest.calibration import Calibration, Objective
@@ -19,27 +19,38 @@ LEAST_WORTH = 10
 
 @frozen(eq=False)
 class Objectives:
-    """A `Criterion`. An objective on several gauges has a term for each, and their mean loss."""
+    """An objective on several gauges has a term for each, and their mean loss."""
 
     calibration: Calibration
     terms: tuple[Term, ...]
     evidence: dict[str, Observations]
     independent: float
+    """How many independent observations the evidence is worth."""
     worth: tuple[float, ...]
+    """The same for each goal of a Pareto method, so that a few observations are not fitted as closely as many."""
 
     def misfits(self, scores: Floats) -> Floats:
+        """From [point, term] to [point, goal] for a Pareto method, or else [point, 1]."""
         apart = distances(self.terms, scores)
         losses = np.column_stack([apart[goal.label] for goal in self.calibration.goals])
         return losses if self.calibration.pareto else (losses @ self.calibration.weights)[:, None]
 
     def violation(self, scores: Floats) -> Floats:
-        """Each constraint's excess is relative to what it allows."""
+        """[point] by how much the constraints are missed, each relative to what it allows."""
         total = np.zeros(len(scores))
         for each in self.calibration.objectives:
             if each.limit is not None:
                 allowed = abs(each.limit - each.metric.ideal)
                 total += np.maximum(distances(self.terms, scores)[each.label] - allowed, 0) / (allowed or 1)
         return total
+
+
+def distances(terms: tuple[Term, ...], scores: Floats) -> dict[str, Floats]:
+    """By objective, [point] the mean distance of its terms' scores from the ideal."""
+    apart: dict[str, list[Floats]] = {}
+    for term, score in zip(terms, scores.T, strict=True):
+        apart.setdefault(term.objective, []).append(np.abs(score - term.ideal))
+    return {label: np.add.reduce(each) / len(each) for label, each in apart.items()}
 
 
 def objectives_of(calibration: Calibration, data: Data) -> Objectives:

@@ -1,6 +1,6 @@
 """Running many parameter sets, whether or not the model has a batched path."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from operator import attrgetter
 from typing import cast
 
@@ -11,8 +11,8 @@ from hydrofw.contracts.errors import InputError
 from hydrofw.contracts.flows import Balance, Members, Simulation
 from hydrofw.contracts.forcing import Forcing
 from hydrofw.contracts.protocols import Simulator
-from hydrofw.fitting.goal import Outputs
 
+Outputs = Mapping[str, Floats]
 Runner = Callable[[Floats, Forcing, Collection[str]], Outputs]
 """`run_sets` for one simulator, wherever it runs."""
 

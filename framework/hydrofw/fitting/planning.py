@@ -11,7 +11,7 @@ from hydrofw.contracts.errors import Problems, located
 from hydrofw.contracts.forcing import Forcing
 from hydrofw.contracts.parameters import Space
 from hydrofw.contracts.protocols import EnsembleSimulator, ProcessModel, Simulator
-from hydrofw.fitting.goal import Goal, is_finite
+from hydrofw.fitting.goal import Goal
 from hydrofw.fitting.likelihood import likelihood_of
 from hydrofw.fitting.objectives import objectives_of
 from hydrofw.fitting.parameter_sets import Runner, run_sets
@@ -56,7 +56,8 @@ class Plan:
         runner = self.runner or partial(run_sets, self.simulator)
         outputs = runner(self.space.parameter_sets(points), self.forcing, self.goal.wanted)
         log_prior = self.space.log_prior(points) - outputs.get("surprise", 0) / 2
-        return np.where(is_finite(outputs)[:, None], np.column_stack([self.goal.scores(outputs), log_prior]), np.nan)
+        finite = np.all([np.isfinite(each).reshape(len(each), -1).all(axis=1) for each in outputs.values()], axis=0)
+        return np.where(finite[:, None], np.column_stack([self.goal.scores(outputs), log_prior]), np.nan)
 
 
 def plan_all(manifest: Manifest, data: Data) -> dict[str, Plan]:
@@ -64,18 +65,15 @@ def plan_all(manifest: Manifest, data: Data) -> dict[str, Plan]:
     for name, model in manifest.models.items():
         with problems.gather(manifest.key_of(name)):
             if isinstance(model, ProcessModel):
-                simulator, calibration = (
-                    regulated(model.prepare(data.basin), data.regulation),
-                    manifest.calibrations[name],
-                )
-                space = simulator.space
+                simulator = regulated(model.prepare(data.basin), data.regulation)
+                space, calibration = simulator.space, manifest.calibrations[name]
                 if file := calibration.prior_file:
                     priors = read_priors(file)
                     with located(str(file)):
                         space = space.with_priors(priors)
                 if calibration.evaluations or file:  # else the manifest asks for the given and default values alone
                     space = space.for_basin(data.basin, climate)
-                plans[name] = plan_of(simulator, space, calibration, data)
+                plans[name] = _plan(simulator, space, calibration, data)
     problems.raise_any()
     return plans
 
@@ -87,7 +85,7 @@ def _untested_weather(data: Data) -> Forcing:
     return forcing.with_values(forcing.days[kept], {name: v.values[kept] for name, v in forcing.variables.items()})
 
 
-def plan_of(simulator: Simulator, space: Space, calibration: Calibration, data: Data) -> Plan:
+def _plan(simulator: Simulator, space: Space, calibration: Calibration, data: Data) -> Plan:
     """From data that hold nothing of the test period."""
     if not calibration.evaluations or not space.free:
         return Plan(simulator, space, data, None)

@@ -1,19 +1,15 @@
 """The posterior of a process model's parameters: a search finds its mode, and a sampler draws its members."""
 
-from collections.abc import Callable
-
 import numpy as np
-from attrs import define, frozen
+from attrs import frozen
 
 from hydrofw.contracts.arrays import Floats
 from hydrofw.contracts.errors import InputError
-from hydrofw.contracts.learning import Progress, no_progress
 from hydrofw.fitting.goal import Goal
 from hydrofw.fitting.planning import Plan
-from hydrofw.fitting.sampling import fewest_evaluations, sample
-from hydrofw.fitting.searching import Trials, search
+from hydrofw.fitting.sampling import Density, fewest_evaluations, sample
+from hydrofw.fitting.searching import Evaluator, Trials, search
 
-LARGEST_BATCH = 64
 SAMPLER_SHARE = 0.4
 """Of the evaluations."""
 
@@ -27,45 +23,15 @@ class Posterior:
     """[member, dimension]; none where the mode stands alone."""
     trials: Trials | None
     """Without evidence there is no search."""
-    evaluations: int
-    failed: int
-    note: str = ""
+    note: str
     """Why there are no members, if some were asked for."""
 
 
-@define
-class Evaluator:
-    """Scores points in batches of bounded size, and keeps count."""
-
-    scores: Callable[[Floats], Floats]
-    budget: int
-    progress: Progress
-    status: str = ""
-    spent: int = 0
-    failed: int = 0
-
-    def __call__(self, points: Floats) -> tuple[Floats, Floats]:
-        batches = []
-        for first in range(0, len(points), LARGEST_BATCH):
-            self.progress(self.spent + first, self.budget, self.status)
-            batches.append(self.scores(points[first : first + LARGEST_BATCH]))
-        found = np.concatenate(batches)
-        self.spent += len(points)
-        self.failed += int(np.count_nonzero(~np.isfinite(found.sum(axis=1))))
-        return found[:, :-1], found[:, -1]
-
-    def say(self, status: str) -> None:
-        self.status = status
-
-
-def posterior_of(
-    plan: Plan, seed: int, scores: Callable[[Floats], Floats] | None = None, progress: Progress = no_progress
-) -> Posterior:
-    """`scores` stands in for `Plan.scores`, as a journal does."""
+def posterior_of(plan: Plan, seed: int, evaluate: Evaluator) -> Posterior:
     goal = plan.goal
     assert goal
     budget, count, dimensions = goal.calibration.evaluations, goal.calibration.members, len(plan.space.free)
-    evaluate, random = Evaluator(scores or plan.scores, budget, progress), np.random.default_rng([seed, 2])
+    random = np.random.default_rng([seed, 2])
     share, fewest = int(budget * SAMPLER_SHARE), fewest_evaluations(dimensions, count)
     members: Floats = np.empty((0, dimensions))
     trials, floor, note = None, np.zeros(1), ""
@@ -75,7 +41,7 @@ def posterior_of(
 
     if goal.criterion.terms:
         share *= count > 1 and share >= fewest
-        trials = search(goal, dimensions, seed, budget - share, evaluate, evaluate.say)
+        trials = search(goal, dimensions, seed, budget - share, evaluate)
         best, floor = trials.improvements[-1], floor + trials.floor
         mode = start = trials.points[best]
         if goal.criterion.violation(trials.scores[best, None])[0]:
@@ -86,17 +52,17 @@ def posterior_of(
             members, start = _prior_draws(plan, goal, mode, density, random)
     if count > 1 and not note and not len(members):
         if (share := min(share, budget - evaluate.spent)) >= fewest:
-            evaluate.say("drawing members")
+            evaluate.status = "drawing members"
             members = sample(density, start, count, share, random)
         else:
             needed = int(np.ceil(fewest / SAMPLER_SHARE / 100)) * 100
             note = f"One parameter set stands alone: drawing {count} members takes {needed:,} evaluations or more."
-    progress(evaluate.spent, evaluate.spent, evaluate.status)
-    return Posterior(mode, members, trials, evaluate.spent, evaluate.failed, note)
+    evaluate.progress(evaluate.spent, evaluate.spent, evaluate.status)
+    return Posterior(mode, members, trials, note)
 
 
 def _prior_draws(
-    plan: Plan, goal: Goal, centre: Floats, density: Callable[[Floats], Floats], random: np.random.Generator
+    plan: Plan, goal: Goal, centre: Floats, density: Density, random: np.random.Generator
 ) -> tuple[Floats, Floats]:
     """Draws from the prior, which take no model runs, and the likeliest of them.
 

@@ -38,8 +38,7 @@ class Regulated:
         return Space((*self.natural.space.parameters, *self.regulation.parameters))
 
     def simulate(self, values: Mapping[str, float], forcing: Forcing, state: State | None = None) -> Simulation:
-        run = self._simulate([values], forcing, state, members=False)
-        return evolve(run, members=None)
+        return evolve(self._simulate([values], forcing, state, members=False), members=None)
 
     def simulate_members(self, sets: Sets, forcing: Forcing, state: State | None) -> Simulation:
         return self._simulate(sets, forcing, state, members=True)
@@ -93,16 +92,17 @@ class RegulatedBatches(Regulated):
         if names.isdisjoint(wanted):
             return {**natural, "discharge": self.regulation.discharge(natural["discharge"], values, forcing)}
         operated = self.regulation.simulate(natural["discharge"], values, forcing)
-        series = {
-            name: each for name, each in daily_series(self.regulation.network, operated).items() if name in wanted
+        series = daily_series(self.regulation.network, operated)
+        return {
+            **natural,
+            **{name: series[name] for name in wanted if name in names},
+            "discharge": operated.discharge[:, 0],
         }
-        return {**natural, **series, "discharge": operated.discharge[:, 0]}
 
     def warm_up(self, forcing: Forcing) -> None:
         getattr(self.natural, "warm_up", lambda forcing: None)(forcing)
-        self.regulation.discharge(
-            np.zeros((1, len(forcing.days), len(self.regulation.network.basin.gauges))), {}, forcing
-        )
+        dry = np.zeros((1, len(forcing.days), len(self.regulation.network.basin.gauges)))
+        self.regulation.discharge(dry, {}, forcing)
 
 
 @frozen(eq=False)
@@ -196,10 +196,8 @@ def regulation_so_far(model: Calibrated | Learned, days: Days) -> list[Floats]:
     """The rules and records on which its state after these days depends."""
     if not (isinstance(model, Calibrated) and isinstance(model.simulator, Regulated)):
         return []
-    regulation = model.simulator.regulation
-    return [each.numbers for each in regulation.rules.values()] + [
-        each.on(days) for each in regulation.records.values()
-    ]
+    rules, records = model.simulator.regulation.rules, model.simulator.regulation.records
+    return [each.numbers for each in rules.values()] + [each.on(days) for each in records.values()]
 
 
 def _apart(state: State | None) -> tuple[State | None, State | None]:

@@ -4,14 +4,37 @@ from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
-from attrs import frozen
+from attrs import define, frozen
 
 from hydrofw.contracts.arrays import Floats, Ints
 from hydrofw.contracts.errors import InputError
+from hydrofw.contracts.learning import Progress
 from hydrofw.fitting.goal import Goal
 
-Evaluate = Callable[[Floats], tuple[Floats, Floats]]
-"""From [point, dimension] of the unit cube to the scores [point, term] and the log prior [point]."""
+LARGEST_BATCH = 64
+
+
+@define
+class Evaluator:
+    """Scores points in batches of bounded size, and keeps count."""
+
+    scores: Callable[[Floats], Floats]
+    budget: int
+    progress: Progress
+    status: str = ""
+    spent: int = 0
+    failed: int = 0
+
+    def __call__(self, points: Floats) -> tuple[Floats, Floats]:
+        """From [point, dimension] of the unit cube to the scores [point, term] and the log prior [point]."""
+        batches = []
+        for first in range(0, len(points), LARGEST_BATCH):
+            self.progress(self.spent + first, self.budget, self.status)
+            batches.append(self.scores(points[first : first + LARGEST_BATCH]))
+        found = np.concatenate(batches)
+        self.spent += len(points)
+        self.failed += int(np.count_nonzero(~np.isfinite(found.sum(axis=1))))
+        return found[:, :-1], found[:, -1]
 
 
 @frozen(eq=False)
@@ -57,9 +80,7 @@ def _undominated(losses: Floats) -> Ints:
     return np.array(front)
 
 
-def search(
-    goal: Goal, dimensions: int, seed: int, budget: int, evaluate: Evaluate, say: Callable[[str], None]
-) -> Trials:
+def search(goal: Goal, dimensions: int, seed: int, budget: int, evaluate: Evaluator) -> Trials:
     """An optimiser's first batch may exceed the search's budget, though not the calibration's."""
     calibration = goal.calibration
     method = calibration.optimiser.start(dimensions, len(calibration.goals) if calibration.pareto else 1, seed, budget)
@@ -80,7 +101,7 @@ def search(
         spent += len(points)
         if losses[leader := losses[:, 0].argmin(), 0] < best:
             best, term = losses[leader, 0], goal.criterion.terms[0]
-            say(f"{term.label} {term.shown(scores[leader, 0]):.4g}")
+            evaluate.status = f"{term.label} {term.shown(scores[leader, 0]):.4g}"
         if len(points) == asked:
             method.tell(losses.copy())
     if not np.isfinite(best):

@@ -2,19 +2,18 @@
 
 import warnings
 from collections.abc import Mapping
+from functools import partial
 from importlib.util import find_spec
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from hydrofw.contracts.arrays import Floats
 from hydrofw.contracts.errors import InputError
 from hydrofw.contracts.learning import Progress
 from hydrofw.contracts.screen import Screen
-from hydrofw.fitting.goal import distances
+from hydrofw.fitting.objectives import distances
 from hydrofw.fitting.planning import Plan
-from hydrofw.fitting.posterior import Evaluator
+from hydrofw.fitting.searching import Evaluator
 from hydrofw.manifest.studies import Sensitivity
 from hydrofw.store.folder import Folder
 
@@ -40,40 +39,26 @@ def sensitivity(settings: Sensitivity, plan: Plan, seed: int, progress: Progress
 
     A loss counts as loss/(loss + its median), or else a few wild parameter sets would decide everything.
     """
+    from SALib.analyze import morris, sobol
+    from SALib.sample.morris import sample as trajectories
+    from SALib.sample.sobol import sample as sobol_points
+
     assert plan.goal
-    names = [parameter.name for parameter in plan.space.free]
+    names, samples = [each.name for each in plan.space.free], settings.samples or DEFAULT_SAMPLES[settings.method]
     problem = {"num_vars": len(names), "names": names, "bounds": [[0.0, 1.0]] * len(names)}
-    points = _sample(settings, problem, seed)
+    if settings.method == "morris":
+        points = trajectories(problem, samples, seed=seed + 1)
+        analyse = partial(morris.analyze, problem, points)
+        columns = {"effect": "mu_star", "effect_error": "mu_star_conf", "sigma": "sigma"}
+    else:
+        points = sobol_points(problem, 1 << (samples - 1).bit_length(), calc_second_order=False, seed=seed + 1)
+        analyse = partial(sobol.analyze, problem, calc_second_order=False)
+        columns = {"effect": "ST", "effect_error": "ST_conf", "first_order": "S1"}
     scores, _ = Evaluator(plan.scores, len(points), progress)(points)
     tables = []
     for label, losses in distances(plan.goal.criterion.terms, scores).items():
-        bounded = np.nan_to_num(losses / (losses + np.nanmedian(losses) + 1e-300), nan=1)
-        effects = _analyse(settings, problem, points, bounded, seed)
-        tables.append(pd.DataFrame({"objective": label, "name": names} | effects))
+        with warnings.catch_warnings(action="ignore"):  # SALib's own use of older pandas
+            found = analyse(np.nan_to_num(losses / (losses + np.nanmedian(losses) + 1e-300), nan=1), seed=seed + 1)
+        effects = {ours: np.asarray(found[theirs]) for ours, theirs in columns.items()}
+        tables.append(pd.DataFrame({"objective": label, "name": names, "method": settings.method} | effects))
     return pd.concat(tables)
-
-
-def _sample(settings: Sensitivity, problem: dict[str, Any], seed: int) -> Floats:
-    samples = settings.samples or DEFAULT_SAMPLES[settings.method]
-    if settings.method == "morris":
-        from SALib.sample import morris
-
-        return np.asarray(morris.sample(problem, samples, seed=seed + 1))
-    from SALib.sample import sobol
-
-    return np.asarray(sobol.sample(problem, 1 << (samples - 1).bit_length(), calc_second_order=False, seed=seed + 1))
-
-
-def _analyse(
-    settings: Sensitivity, problem: dict[str, Any], points: Floats, outcome: Floats, seed: int
-) -> dict[str, Any]:
-    from SALib.analyze import morris, sobol
-
-    with warnings.catch_warnings(action="ignore"):  # SALib's own use of older pandas
-        if settings.method == "morris":
-            found = morris.analyze(problem, points, outcome, seed=seed + 1)
-            columns = {"effect": "mu_star", "effect_error": "mu_star_conf", "sigma": "sigma"}
-        else:
-            found = sobol.analyze(problem, outcome, calc_second_order=False, seed=seed + 1)
-            columns = {"effect": "ST", "effect_error": "ST_conf", "first_order": "S1"}
-    return {"method": settings.method} | {ours: np.asarray(found[theirs]) for ours, theirs in columns.items()}

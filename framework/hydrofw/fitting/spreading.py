@@ -17,8 +17,7 @@ from hydrofw.contracts.digest import digest, source_digest
 from hydrofw.contracts.errors import InputError
 from hydrofw.contracts.forcing import Forcing
 from hydrofw.contracts.protocols import BatchSimulator, ProcessModel, Simulator
-from hydrofw.fitting.goal import Outputs
-from hydrofw.fitting.parameter_sets import joined, run_sets
+from hydrofw.fitting.parameter_sets import Outputs, joined, run_sets
 from hydrofw.fitting.planning import Plan
 from hydrofw.fitting.regulated import regulated
 from hydrofw.inputs.loading import Data, load

@@ -49,11 +49,8 @@ def fit_all(manifest: Manifest, data: Data, plans: Mapping[str, Plan], folder: F
                     training, below = training_below(data.regulation, model, _training(data, models, members))
                     record = _train(model, training, context, own, place)
                     record |= below | {"notes": record["notes"] + below.get("notes", [])}
-            stored = {
-                "fingerprint": fingerprint,
-                "record": _identity(manifest, name) | record,
-                "files": {**own.written},
-            }
+            record = _identity(manifest, name) | record
+            stored = {"fingerprint": fingerprint, "record": record, "files": {**own.written}}
             own.json(f"{place}/fit.json", stored)
             for note in record["notes"]:
                 screen.say(f"{name}: {note}")
