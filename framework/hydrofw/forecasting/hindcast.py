@@ -1,12 +1,11 @@
 """Forecasts for every day of the test period, and their scores."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from attrs import frozen
 
 from hydrofw.contracts.arrays import Bools, Floats, Ints
 from hydrofw.contracts.flows import Flows
@@ -32,33 +31,6 @@ from hydrofw.inputs.loading import FEWEST_DAYS, Data
 from hydrofw.quality.findings import sentences
 
 
-@frozen(eq=False)
-class Hindcast:
-    """[issue, lead, gauge] arrays for the manifest's leads."""
-
-    data: Data
-    issues: Ints
-    leads: Ints
-    discharge: Mapping[str, Floats]
-    quantiles: Mapping[str, Floats]
-
-    @property
-    def valid(self) -> Ints:
-        return self.issues[:, None] + self.leads
-
-    @cached_property
-    def scored(self) -> Bools:
-        """[issue, lead] the test days that every lead reaches, unless weather forecasts are too sparse to have any."""
-        days = len(self.data.forcing.days)
-        tested = self.data.within("test").take(self.valid, mode="clip") & (self.valid < days)
-        common = np.bincount(self.valid[tested], minlength=days) == len(self.leads)
-        return tested & common.take(self.valid, mode="clip") if common.sum() >= FEWEST_DAYS else tested
-
-    @cached_property
-    def observed(self) -> Floats:
-        return self.data.observed.take(self.valid, axis=0, mode="clip")
-
-
 def write_hindcast(
     chain: ForecastChain, data: Data, flows: Mapping[str, Flows], metrics: Mapping[str, Metric]
 ) -> Scores:
@@ -71,22 +43,23 @@ def write_hindcast(
     if not len(issues):
         return Scores(notes=["There is no hindcast: it needs a test period, and weather forecasts for it if any."])
     with chain.screen.task("hindcasting") as progress:
-        history = chain.history(data.forcing, data.observed, flows)
-        issued = chain.issue(settings.mode, history, issues, None, progress)
+        history, valid = chain.history(data.forcing, data.observed, flows), issues[:, None] + leads
+        issued = chain.issue(settings.mode, history, issues, progress=progress)
         usual = climatology(data, days[issues, None] + leads)
         latest = pd.DataFrame(data.observed).ffill().to_numpy()[issues, None]
         baselines = {"climatology": usual, "persistence": np.where(np.isnan(latest), usual, latest)}
-        discharge = {name: each.discharge[:, leads - 1] for name, each in issued.items()} | baselines
-        bands = {name: each.quantiles[:, leads - 1] for name, each in issued.items()}
-        blank = np.broadcast_to(np.nan, (*usual.shape, len(LEVELS)))
-        hindcast = Hindcast(data, issues, leads, discharge, bands | dict.fromkeys(baselines, blank))
-        for at, gauge in enumerate(data.gauges):
-            folder.table(f"forecasts/{gauge}.csv", _table(hindcast, at).assign(weather=settings.mode))
-        cases, thresholds = list(_cases(hindcast)), warning_thresholds(data, settings.thresholds)
+        blank, scored = np.broadcast_to(np.nan, (*usual.shape, len(LEVELS))), _scored(data, valid)
+        forecasts = {name: (own.discharge[:, leads - 1], own.quantiles[:, leads - 1]) for name, own in issued.items()}
+        forecasts |= {name: (flow, blank) for name, flow in baselines.items()}
+        cases = list(_cases(data, forecasts, settings.leads, valid, scored))
+        for gauge in data.gauges:
+            tables = (_table(each for each in cases if (each.model, each.gauge) == (name, gauge)) for name in forecasts)
+            folder.table(f"forecasts/{gauge}.csv", pd.concat(tables).assign(weather=settings.mode))
+        thresholds = warning_thresholds(data, settings.thresholds)
         for name, rows in {
             "warnings": [row for case in cases for row in warnings(case, thresholds.get(case.gauge, ()))],
             "reliability": [row for case in cases for row in reliability(case)],
-            "reconciliation": list(_reconciliation(hindcast, issued)),
+            "reconciliation": list(_reconciliation(issued, leads, scored)),
         }.items():
             if rows:
                 folder.table(f"{name}.csv", pd.DataFrame(rows))
@@ -108,30 +81,32 @@ def write_hindcast(
     return scores
 
 
-def _table(hindcast: Hindcast, gauge: int) -> pd.DataFrame:
-    issue, lead = np.nonzero(scored := hindcast.scored)
-    issue_days = hindcast.data.forcing.days[hindcast.issues[issue]]
-    dates = {"issue_date": issue_days, "lead": hindcast.leads[lead], "valid_date": issue_days + hindcast.leads[lead]}
+def _scored(data: Data, valid: Ints) -> Bools:
+    """[issue, lead] the test days that every lead reaches, unless weather forecasts are too sparse to have any."""
+    days = len(data.forcing.days)
+    tested = data.within("test").take(valid, mode="clip") & (valid < days)
+    common = np.bincount(valid[tested], minlength=days) == valid.shape[1]
+    return tested & common.take(valid, mode="clip") if common.sum() >= FEWEST_DAYS else tested
+
+
+def _cases(
+    data: Data, forecasts: Mapping[str, tuple[Floats, Floats]], leads: Sequence[int], valid: Ints, scored: Bools
+) -> Iterator[Case]:
+    """From each model's [issue, lead, gauge] flow and its quantiles, and the [issue, lead] rows that they forecast."""
+    for name, (at, gauge), (column, lead) in product(forecasts, enumerate(data.gauges), enumerate(leads)):
+        rows = valid[scored[:, column], column]
+        flow, quantiles = (each[scored[:, column], column, at] for each in forecasts[name])
+        yield Case(name, gauge, lead, data.forcing.days[rows], data.observed[rows, at], flow, quantiles)
+
+
+def _table(cases: Iterable[Case]) -> pd.DataFrame:
+    """One model's rows of a gauge's file."""
     return pd.concat(
-        pd.DataFrame(dates).assign(
-            model=name,
-            discharge=discharge[scored, gauge],
-            q05=hindcast.quantiles[name][scored, gauge, LOW],
-            q95=hindcast.quantiles[name][scored, gauge, HIGH],
-            observed=hindcast.observed[scored, gauge],
-        )
-        for name, discharge in hindcast.discharge.items()
-    )
-
-
-def _cases(hindcast: Hindcast) -> Iterator[Case]:
-    scored, observed, valid = hindcast.scored, hindcast.observed, hindcast.valid
-    for name, discharge in hindcast.discharge.items():
-        for at, gauge in enumerate(hindcast.data.gauges):
-            for column, lead in enumerate(hindcast.leads.tolist()):
-                rows = scored[:, column], column, at
-                days = hindcast.data.forcing.days[valid[rows[:2]]]
-                yield Case(name, gauge, lead, days, observed[rows], discharge[rows], hindcast.quantiles[name][rows])
+        pd.DataFrame({"issue_date": each.days - each.lead, "lead": each.lead, "valid_date": each.days})
+        .assign(model=each.model, discharge=each.flow, q05=each.quantiles[:, LOW], q95=each.quantiles[:, HIGH])
+        .assign(observed=each.observed)
+        for each in cases
+    ).sort_values("issue_date", kind="stable")
 
 
 def _scores(data: Data, cases: Sequence[Case], metrics: Mapping[str, Metric]) -> Scores:
@@ -153,9 +128,9 @@ def _scores(data: Data, cases: Sequence[Case], metrics: Mapping[str, Metric]) ->
     return scores
 
 
-def _reconciliation(hindcast: Hindcast, issued: Mapping[str, Prediction]) -> Iterator[dict[str, object]]:
+def _reconciliation(issued: Mapping[str, Prediction], leads: Ints, scored: Bools) -> Iterator[dict[str, object]]:
     def averaged(cell: Any) -> object:
-        return cell[:, hindcast.leads - 1][hindcast.scored].mean() if isinstance(cell, np.ndarray) else cell
+        return cell[:, leads - 1][scored].mean() if isinstance(cell, np.ndarray) else cell
 
     for name, prediction in issued.items():
         for row in prediction.reconciliation:

@@ -87,9 +87,7 @@ def as_forecast(
         forecast["temperature"] -= STANDARD_LAPSE * rise
         earlier = seasonal(forecasts.issues[at])
         if errors:
-            corrected = {
-                name: each.members(name, forecast[name], earlier[name], count) for name, each in errors.items()
-            }
+            corrected = {name: own.members(name, forecast[name], earlier[name], count) for name, own in errors.items()}
             forecast = {name: each[np.arange(count) % members] for name, each in forecast.items()} | corrected
         ones = np.ones_like(forecast["temperature"][..., :1])
         usual = {name: each.mean(axis=0) * ones for name, each in earlier.items()}
