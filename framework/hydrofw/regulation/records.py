@@ -26,15 +26,6 @@ class Record:
     days: Days
     values: Floats
 
-    @classmethod
-    def of(cls, series: "pd.Series[float]") -> "Record":
-        known = series.dropna().sort_index()
-        return cls(known.index.to_numpy().astype("datetime64[D]"), known.to_numpy(float))
-
-    @property
-    def series(self) -> "pd.Series[float]":
-        return pd.Series(self.values, pd.DatetimeIndex(self.days, name="date"))
-
     def on(self, days: Days) -> Floats:
         """NaN on a day that it lacks."""
         rows = np.searchsorted(self.days, days).clip(max=len(self.days) - 1)
@@ -63,7 +54,9 @@ def read_records(structures: Mapping[str, Structure], stored: Mapping[str, Recor
                     records[key] = stored[key]
                 elif source:
                     read = _read(source, getattr(structure, "area_km2", 0) if option == "evaporation" else 0)
-                    records[key] = Record.of(read.combine_first(stored[key].series) if key in stored else read)
+                    if key in stored:
+                        read = read.combine_first(pd.Series(stored[key].values, stored[key].days)).sort_index()
+                    records[key] = Record(read.index.to_numpy().astype("datetime64[D]"), read.to_numpy(float))
     problems.raise_any()
     return records
 

@@ -1,6 +1,6 @@
 """The numbers of the structures' rules. Those given as ranges are parameters, named as `dam.demand_jan`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 from attrs import frozen
@@ -26,11 +26,11 @@ class Rule:
         numbers, ranges = np.tile([*structure.rule.values()], (12, 1)), []
         for column, option in enumerate(structure.rule):
             settings = () if (value := getattr(structure, option)) is None else by_month(value)
-            for (suffix, months), setting in zip(_months(len(settings)), settings, strict=False):
+            for at, setting in enumerate(settings):
+                months, suffix = (slice(None), "") if len(settings) == 1 else (slice(at, at + 1), f"_{MONTHS[at]}")
                 if isinstance(setting, tuple):
-                    ranges.append(
-                        (_parameter(f"{name}.{option}{suffix}", setting, structure.unit(option)), months, column)
-                    )
+                    parameter = _parameter(f"{name}.{option}{suffix}", setting, structure.unit(option))
+                    ranges.append((parameter, months, column))
                 numbers[months, column] = ranges[-1][0].default if isinstance(setting, tuple) else setting
         return cls(numbers, tuple(ranges))
 
@@ -40,13 +40,6 @@ class Rule:
         for parameter, months, column in self.ranges:
             table[:, months, column] = np.reshape(values.get(parameter.name, parameter.default), (-1, 1))
         return table
-
-
-def _months(count: int) -> Iterator[tuple[str, slice]]:
-    if count == 1:
-        yield "", slice(None)
-    else:
-        yield from ((f"_{month}", slice(at, at + 1)) for at, month in enumerate(MONTHS))
 
 
 def _parameter(name: str, ends: tuple[float, float], unit: str) -> Parameter:

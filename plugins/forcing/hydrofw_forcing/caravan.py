@@ -58,9 +58,7 @@ class Caravan:
         for file in [] if basins else [file for file in files if file.suffix == ".nc"][:_MOST_OPENED]:
             with suppress(InputError), io.open_netcdf(file) as dataset:
                 if "basin_id" in dataset.dims and all(name in dataset for name in _COLUMNS):
-                    basins += [
-                        cls(folder=file, gauge=gauge) for gauge in dataset["basin_id"].to_numpy().astype(str).tolist()
-                    ]
+                    basins += [cls(folder=file, gauge=str(each)) for each in dataset["basin_id"].to_numpy().astype(str)]
         return basins
 
     @property

@@ -76,10 +76,9 @@ def _forecast(file: Path, places: int, horizon: int) -> np.ndarray:
     """[member, lead, place, variable] of the members that reach the horizon."""
     import pandas as pd
 
+    headings = [heading for heading, _ in COLUMNS.values()]
     try:
-        table = pd.read_csv(file).pivot(
-            index=["member", "lead"], columns="place", values=[c for c, _ in COLUMNS.values()]
-        )
+        table = pd.read_csv(file).pivot(index=["member", "lead"], columns="place", values=headings)
         table = table.reindex(pd.MultiIndex.from_product([table.index.unique("member"), range(1, horizon + 1)]))
         values = table.to_numpy(float).reshape(-1, horizon, len(COLUMNS), places).swapaxes(2, 3)
     except (ValueError, KeyError):

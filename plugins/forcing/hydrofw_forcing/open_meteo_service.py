@@ -40,13 +40,8 @@ class Client:
         variables = len(DAILY) * (ENSEMBLE_MEMBERS if model == ENSEMBLE else 1)
         self._keep_to_limit(max(variables / 10 * max(((last - first).days + 1) / 14, 1), 1))
         query = {"latitude": place.lat, "longitude": place.lon, "elevation": place.elevation_m, "models": model}
-        query |= {
-            "start_date": str(first),
-            "end_date": str(last),
-            "daily": ",".join(DAILY),
-            "cell_selection": "nearest",
-        }
-        query |= {"timezone": f"Etc/GMT{-self.hours_east:+d}"}  # these zones' signs are reversed
+        query |= {"start_date": str(first), "end_date": str(last), "daily": ",".join(DAILY)}
+        query |= {"cell_selection": "nearest", "timezone": f"Etc/GMT{-self.hours_east:+d}"}  # Etc reverses the sign
         by_hand = f"save daily values as {place.file}, with the columns date, {RAIN} and {AIR}"
         with io.request(url, by_hand, {key: str(value) for key, value in query.items()}) as reply:
             answer = reply.json() if "json" in reply.headers.get("Content-Type", "") else {}
@@ -139,10 +134,9 @@ def _read(path: Path) -> pd.DataFrame:
     if not path.exists():
         return pd.DataFrame()
     table = io.read_table(path)
-    columns = {name: table.numbers(name) for name in (RAIN, AIR)} | (
-        {"model": table.texts("model")} if "model" in table else {}
-    )
-    return pd.DataFrame(columns, pd.DatetimeIndex(table.dates(), name="date")).sort_index()
+    days = pd.DatetimeIndex(table.dates(), name="date")
+    rows = pd.DataFrame({name: table.numbers(name) for name in (RAIN, AIR)}, days)
+    return (rows.assign(model=table.texts("model")) if "model" in table else rows).sort_index()
 
 
 def _write(table: pd.DataFrame, path: Path) -> None:

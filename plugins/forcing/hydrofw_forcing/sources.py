@@ -81,7 +81,7 @@ def assemble(
     basin: Basin,
     period: Period,
     weather: Mapping[str, Sources],
-    formula: Formula | None = None,
+    formula: Formula | None,
     nearest: int = 4,
     notes: Sequence[str] = (),
     advice: str = _FILL_ADVICE,

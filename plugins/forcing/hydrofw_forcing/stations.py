@@ -1,16 +1,11 @@
 """Weather from the tables of one or many stations."""
 
-from typing import TYPE_CHECKING
-
 from attrs import evolve, frozen
 
 from hydrofw import Basin, Floats, Forcing, InputError, Period, option
 from hydrofw.io import Column, Source, refuse_over
 from hydrofw_forcing.choices import Formula, Rule
 from hydrofw_forcing.grid import Grid, from_1800, refuse_missing_variables
-
-if TYPE_CHECKING:
-    from hydrofw_forcing.sources import Sources
 
 MOST_STATIONS = 1_000
 
@@ -67,6 +62,7 @@ class Stations:
 
     def load(self, basin: Basin, period: Period) -> Forcing:
         from hydrofw_forcing.filling import filled
+        from hydrofw_forcing.records import station_weather
         from hydrofw_forcing.sources import assemble
 
         donors = None
@@ -74,17 +70,14 @@ class Stations:
             from hydrofw_forcing.boxes import grid_weather
 
             donors, _ = grid_weather(self.fill_grid, basin, from_1800(period), self.pet)
-        weather, notes = filled(self._read(basin), self.rules, period, donors)
+        weather, notes = filled(station_weather(self.stations, basin, self.pet), self.rules, period, donors)
         return evolve(assemble(basin, period, weather, self.pet, self.nearest, notes), reanalysis=self.reanalysis)
 
     def records(self, basin: Basin, period: Period) -> dict[str, dict[str, Floats]]:
         """For `hydrofw check`: by variable and station, the measured value or NaN on each day of the period."""
-        return {
-            variable: {str(name): values.to_numpy() for name, values in sources.during(period).items()}
-            for variable, sources in self._read(basin).items()
-        }
-
-    def _read(self, basin: Basin) -> "dict[str, Sources]":
         from hydrofw_forcing.records import station_weather
 
-        return station_weather(self.stations, basin, self.pet)
+        return {
+            variable: {str(name): values.to_numpy() for name, values in sources.during(period).items()}
+            for variable, sources in station_weather(self.stations, basin, self.pet).items()
+        }

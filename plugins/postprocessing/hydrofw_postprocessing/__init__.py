@@ -1,7 +1,7 @@
 """Error updating, reconciling along the river, and prediction intervals."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from attrs import frozen
 
@@ -17,16 +17,11 @@ class Regression:
         return as_stored(_errors_of(raw).of(raw, observed, parameters))
 
     def apply(self, fitted: Mapping[str, Any], raw: RawOutput) -> Prediction:
-        errors: SimulationErrors | ForecastErrors = restored(_errors_of(raw), fitted)
-        return errors.apply(raw)
+        prediction: Prediction = restored(_errors_of(raw), fitted).apply(raw)
+        return prediction
 
 
-if TYPE_CHECKING:
-    from hydrofw_postprocessing.forecasts import ForecastErrors
-    from hydrofw_postprocessing.simulations import SimulationErrors
-
-
-def _errors_of(raw: RawOutput) -> "type[SimulationErrors | ForecastErrors]":
+def _errors_of(raw: RawOutput) -> Any:
     from hydrofw_postprocessing import forecasts, simulations
 
     return simulations.SimulationErrors if raw.issues is None else forecasts.ForecastErrors

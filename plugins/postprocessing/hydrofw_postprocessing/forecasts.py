@@ -1,8 +1,7 @@
 """From raw forecasts to the ones that are issued: updated, reconciled and with prediction intervals."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from attrs import field, frozen
@@ -95,12 +94,23 @@ class ForecastErrors:
         final = reconcile(self.reaches, past, updated, variance) if raw.reconcile else updated
         positive = np.maximum(raw.members, 0) + 1e-300
         members = positive / positive.mean(axis=0) * final
+        reconciliation = [
+            {
+                "gauge": raw.basin.gauges[reach.gauge].name,
+                "above": ", ".join(raw.basin.gauges[at].name for at in reach.above),
+                "travel_days": max(reach.travel_days),
+                "floor": reach.floor,
+                "contradictory_before": contradictions(reach, past, updated),
+                "contradictory_after": contradictions(reach, past, final),
+            }
+            for reach in self.reaches
+        ]
         return Prediction(
             members,
             quantiles=self._quantiles(raw, recents, final, members),
             gauge_weight=np.hstack([recent.freshness for recent in recents]),
             variance=variance,
-            reconciliation=list(self._contradictions(raw, past, updated, final)),
+            reconciliation=reconciliation,
         )
 
     def _quantiles(self, raw: RawOutput, recents: Sequence[RecentErrors], final: Floats, members: Floats) -> Floats:
@@ -123,19 +133,6 @@ class ForecastErrors:
             dead = each.without_gauge.offsets(flow, *sizes[:-1], doubt=doubt[:, at])
             quantiles[:, lead, at] = flow_quantiles(flow, dead + recents[at].freshness ** 4 * (live - dead))
         return quantiles
-
-    def _contradictions(
-        self, raw: RawOutput, past: Floats, before: Floats, after: Floats
-    ) -> Iterator[Mapping[str, Any]]:
-        for reach in self.reaches:
-            yield {
-                "gauge": raw.basin.gauges[reach.gauge].name,
-                "above": ", ".join(raw.basin.gauges[at].name for at in reach.above),
-                "travel_days": max(reach.travel_days),
-                "floor": reach.floor,
-                "contradictory_before": contradictions(reach, past, before),
-                "contradictory_after": contradictions(reach, past, after),
-            }
 
 
 def gauge_predictors(raw: RawOutput, mean_flow: Floats, most: int | None) -> Iterator[tuple[RecentErrors, Floats]]:

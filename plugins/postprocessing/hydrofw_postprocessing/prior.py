@@ -33,10 +33,8 @@ class ErrorPrior:
 
     @classmethod
     def of(cls, gaugings: float) -> "ErrorPrior":
-        records = shipped()
-        return cls(
-            **{name: by_gaugings(gaugings, records["gaugings"], each) for name, each in records["errors"].items()}
-        )
+        lengths, errors = shipped()["gaugings"], shipped()["errors"]
+        return cls(**{name: by_gaugings(gaugings, lengths, each) for name, each in errors.items()})
 
 
 @cache

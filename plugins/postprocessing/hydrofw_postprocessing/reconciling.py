@@ -22,9 +22,9 @@ class Reach:
     floor: float
     """The least share of the routed flow that the gauge carried in the calibration record, or 1."""
 
-    def required(self, flows: Floats) -> Floats:
-        """[..., day] from [..., day, gauge]."""
-        return self.floor * routed(flows, self.above, self.travel_days)
+    def required(self, past: Floats, forecast: Floats) -> Floats:
+        """[issue, lead]. Both arrays are [issue, day, gauge]: the days up to the issue day, and the leads."""
+        return self.floor * routed(np.hstack([past, forecast]), self.above, self.travel_days)[:, past.shape[1] :]
 
 
 def routed(flows: Floats, gauges: Sequence[int], travel_days: Sequence[float]) -> Floats:
@@ -64,15 +64,14 @@ def _travel_time(observed: Floats, above: int, below: int) -> float:
 
 
 def contradictions(reach: Reach, past: Floats, forecast: Floats) -> Bools:
-    """[issue, lead]. Both arrays are [issue, day, gauge]: the days up to the issue day, and the leads."""
-    return forecast[..., reach.gauge] < _required(reach, past, forecast) * (1 - 1e-9)
+    return forecast[..., reach.gauge] < reach.required(past, forecast) * (1 - 1e-9)
 
 
 def reconcile(reaches: Sequence[Reach], past: Floats, forecast: Floats, variance: Floats) -> Floats:
     """Close each shortfall from both ends. The larger a forecast's error variance [lead, gauge], the more it moves."""
     agreed = forecast.copy()
     for reach in reversed(reaches):
-        required = _required(reach, past, agreed)
+        required = reach.required(past, agreed)
         shortfall = np.nan_to_num(np.maximum(1 - agreed[..., reach.gauge] / np.maximum(required, 1e-300), 0))
         upstream = reach.floor**2 * variance[:, reach.above].sum(axis=1)
         cut = shortfall * np.nan_to_num(upstream / np.maximum(upstream + variance[:, reach.gauge], 1e-300))
@@ -80,10 +79,6 @@ def reconcile(reaches: Sequence[Reach], past: Floats, forecast: Floats, variance
             arriving = cut[:, round(travel) :]
             agreed[:, : arriving.shape[1], gauge] *= 1 - arriving
     for reach in reaches:
-        required = _required(reach, past, agreed)
+        required = reach.required(past, agreed)
         agreed[..., reach.gauge] = np.where(agreed[..., reach.gauge] < required, required, agreed[..., reach.gauge])
     return agreed
-
-
-def _required(reach: Reach, past: Floats, forecast: Floats) -> Floats:
-    return reach.required(np.concatenate([past, forecast], axis=1))[:, past.shape[1] :]
