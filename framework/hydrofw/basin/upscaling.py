@@ -62,8 +62,8 @@ def upscale(terrain: Terrain, drainage: Drainage, size: float | None) -> tuple[B
     transform = (terrain.frame.transform.a * side, 0.0, float(x), 0.0, terrain.frame.transform.e * side, float(y))
     grid = Grid(terrain.frame.crs, transform, shape, row[chosen], column[chosen])
     cell, weight = label[drainage.inside], terrain.area[drainage.inside]
-    area = np.bincount(cell, weight)
-    elevation, no_ice = np.bincount(cell, weight * terrain.elevation.ravel()[drainage.inside]) / area, 0 * area
+    area, no_ice = np.bincount(cell, weight), np.zeros(len(outlets))
+    elevation = np.bincount(cell, weight * terrain.elevation.ravel()[drainage.inside]) / area
     centre = np.average(grid.centres, axis=1, weights=area)
     longitude, latitude = pyproj.Transformer.from_crs(grid.crs, 4326, always_xy=True).transform(*centre)
     sizes = f"cells of about {side * terrain.pixel_size:,.0f} m, from pixels of {terrain.pixel_size:,.0f} m"
