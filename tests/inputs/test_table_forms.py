@@ -216,3 +216,9 @@ def test_a_table_without_dates_keeps_its_first_row_and_its_identifiers(tmp_path)
     (tmp_path / "bands.txt").write_text("height,area\n17x9,1\n1848,2\n1900,3\n2000,4")
     with pytest.raises(InputError, match="line 2"):
         read_table(tmp_path / "bands.txt").numbers("height")
+
+
+@pytest.mark.parametrize("space", ["\t", "\xa0"])
+def test_a_space_before_one_date_is_passed_over(tmp_path, space):
+    (tmp_path / "flow.csv").write_text(f"date,q\n2003-12-20,1\n{space}2003-12-21,2\n2003-12-22,3\n", encoding="utf-8")
+    assert read_table(tmp_path / "flow.csv").dates().tolist() == DAYS[:3]

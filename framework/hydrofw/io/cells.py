@@ -37,13 +37,14 @@ DATE_PARTS = {
     "clock": r"time|hh:mm(:ss)?|zeit|uhrzeit|heure|hora|hour|время|time\(.*\)",
 }
 """The headings of each part of a date, as `key` spells them."""
+ANY_DATE_PART = "|".join(DATE_PARTS.values())
 
 
 def text(cell: object) -> str:
     """A cell of any type as a user would type it."""
     if isinstance(cell, float):
         return "" if cell != cell else str(int(cell)) if cell.is_integer() else repr(float(cell))
-    return cell.isoformat() if isinstance(cell, date | time) else str(cell).strip()
+    return cell.isoformat() if isinstance(cell, (date, time)) else str(cell).strip()
 
 
 def key(name: str) -> str:

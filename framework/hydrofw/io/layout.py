@@ -8,7 +8,7 @@ from itertools import groupby, pairwise, takewhile
 
 from attrs import frozen
 
-from hydrofw.io.cells import DATE_NAMES, DATE_PARTS, GAPS, YEAR, is_comment, key, kind
+from hydrofw.io.cells import ANY_DATE_PART, DATE_NAMES, GAPS, YEAR, is_comment, key, kind
 
 SEPARATORS = ("\t", ";", "|", ",", " ")
 LONGEST_METADATA = 20
@@ -190,7 +190,7 @@ def _header(above: Rows, block: Rows, shape: _Shape) -> list[Row]:
         labels = any(row[1:]) and 2 * sum(bool(_cell(row, column)) for column in shape.valued) >= len(shape.valued)
         if shape.spaced:
             fits = len(row) in widths or len(row) == shape.valued[-1] + 1
-            labels &= len(row) == len(rows[0]) if rows else (fits and adjacent) or _leads(row, shape, max(widths))
+            labels &= len(row) == len(rows[0]) if rows else (fits and adjacent) or _is_header(row, shape, max(widths))
         if labels:
             rows.insert(0, row)
         elif rows:
@@ -210,7 +210,7 @@ def _header(above: Rows, block: Rows, shape: _Shape) -> list[Row]:
     return [] if wider or narrower else rows
 
 
-def _leads(row: Row, shape: _Shape, width: int) -> bool:
+def _is_header(row: Row, shape: _Shape, width: int) -> bool:
     """Whether a row between spaces names the date and about as many columns as there are, unlike a title."""
     return _is_words(row) and _names_date(_cell(row, shape.anchor)) and abs(len(row) - width) <= 1
 
@@ -240,7 +240,7 @@ def _uncommented(row: Row) -> Row:
 
 
 def _names_date(cell: str) -> bool:
-    return bool(DATE_NAMES.match(key(cell)) or re.fullmatch("|".join(DATE_PARTS.values()), key(cell)))
+    return bool(DATE_NAMES.match(key(cell)) or re.fullmatch(ANY_DATE_PART, key(cell)))
 
 
 def _usual_kind(column: Sequence[str]) -> str:

@@ -22,7 +22,7 @@ _TRACES = ("t", "tr", "trace")
 class Table:
     """Rows of values under headings. A name matches in any header row, whatever its letter case and spaces.
 
-    `column 1`, `column 2` and so on always name the columns by position.
+    `column 1`, `column 2` and so on always name the columns by position; `numbers` also takes an index.
     """
 
     where: str
@@ -56,9 +56,14 @@ class Table:
     def texts(self, name: str) -> list[str]:
         return list(self._texts(self._index(name)))
 
-    def numbers(self, name: str, missing: Collection[float | str] = (), traces: bool = False) -> Floats:
+    def numbers(self, name: str | int, missing: Collection[float | str] = (), traces: bool = False) -> Floats:
         """NaN for blanks, for words such as NA, and for the `missing` marks. With `traces`, T stands for zero."""
-        return self._numbers(self._index(name), missing, traces)
+        column = self._index(name) if isinstance(name, str) else name
+        written = self.body[column].to_numpy()
+        marks = [cells.text(mark).casefold() for mark in missing]
+        values = written.astype(float) if written.dtype.kind in "fiu" else self._parse(column, marks, traces)
+        flags = [flag for mark in marks if (flag := cells.number(mark, ".")) is not None]
+        return np.where(np.isin(values, flags) | np.isinf(values), np.nan, values)
 
     def dates(self, name: str | None = None, date_format: str | None = None) -> Days:
         """The day of each row, from the named column or else from those that hold dates."""
@@ -79,11 +84,7 @@ class Table:
         ):
             stamps = Stamps(self._days_from_parts().astype("datetime64[s]"))
         else:
-            written = self.body[column].to_numpy()
-            plain = written.dtype == object and pd.api.types.infer_dtype(written) == "string"
-            if not plain or any(cell != cell.strip() for cell in (written[0], written[-1])):
-                written = self._texts(column)
-            stamps = parse_stamps(written, date_format, self.place, self.advice)
+            stamps = parse_stamps(self._texts(column), date_format, self.place, self.advice)
         return self._with_time_of_day(stamps, column)
 
     def only(self, name: str, wanted: str) -> "Table":
@@ -125,13 +126,6 @@ class Table:
         codes, distinct = pd.factorize(self.body[column].to_numpy(), use_na_sentinel=False)
         return np.array([cells.text(cell) for cell in distinct.tolist()], object)[codes]
 
-    def _numbers(self, column: int, missing: Collection[float | str] = (), traces: bool = False) -> Floats:
-        written = self.body[column].to_numpy()
-        marks = [cells.text(mark).casefold() for mark in missing]
-        values = written.astype(float) if written.dtype.kind in "fiu" else self._parse(column, marks, traces)
-        flags = [flag for mark in marks if (flag := cells.number(mark, ".")) is not None]
-        return np.where(np.isin(values, flags) | np.isinf(values), np.nan, values)
-
     def _parse(self, column: int, marks: Collection[str], traces: bool) -> Floats:
         codes, distinct = pd.factorize(self.body[column].to_numpy(), use_na_sentinel=False)
         spellings = [cell.strip() for cell in distinct if isinstance(cell, str)]
@@ -170,7 +164,7 @@ class Table:
     def _parts(self) -> list[str]:
         """[column] its heading. If none names the date, a column of years and the small numbers after it are one."""
         names = [cells.key(name) for name in self.names]
-        if "date" in self.kinds or any(re.fullmatch("|".join(cells.DATE_PARTS.values()), name) for name in names):
+        if "date" in self.kinds or any(re.fullmatch(cells.ANY_DATE_PART, name) for name in names):
             return names
         sample = self.body.iloc[:400, :12].map(lambda cell: cells.number(cells.text(cell), ".")).astype(float)
 
@@ -225,13 +219,13 @@ class Table:
 
     def _days_from_parts(self) -> Days:
         year, month, day, ordinal = (self.part(part) for part in ("year", "month", "day", "day of year"))
-        years = full_year(self._numbers(year or 0))
+        years = full_year(self.numbers(year or 0))
         if month is not None and day is not None:
             codes, words = pd.factorize(self._texts(month))
-            days = calendar_days(years, np.array([month_number(word) for word in words])[codes], self._numbers(day))
+            days = calendar_days(years, np.array([month_number(word) for word in words])[codes], self.numbers(day))
         else:
             first = calendar_days(years, np.ones(len(self)), np.ones(len(self)))
-            days = first + np.nan_to_num(self._numbers(ordinal or 0)).clip(0, 367).astype(int) - 1
+            days = first + np.nan_to_num(self.numbers(ordinal or 0)).clip(0, 367).astype(int) - 1
             days[days.astype("datetime64[Y]") != first.astype("datetime64[Y]")] = np.datetime64("NaT")
         if (bad := np.isnat(days)).any():
             raise InputError(
