@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hydrofw import InputError, check, init
-from hydrofw.drafting.metadata import stated
+from hydrofw.drafting.metadata import site_in_text
 from hydrofw.drafting.vocabulary import unit_in, variable_of
 from hydrofw.drafting.writing import Entry, Heading, render
 
@@ -99,7 +99,7 @@ def test_headings_name_their_unit(heading, unit):
     ],
 )
 def test_a_site_is_taken_only_from_what_is_plainly_stated(text, site):
-    assert {key: entry.value for key, entry in stated(text).items()} == site
+    assert {key: entry.value for key, entry in site_in_text(text).items()} == site
 
 
 @given(st.text(st.characters(exclude_categories=["Cs"])))

@@ -2,22 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from datetime import date
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from hydrofw.contracts.errors import InputError
-from hydrofw.contracts.period import Period
+from hydrofw.contracts.period import ALL_TIME
 from hydrofw.contracts.protocols import Dataset
 from hydrofw.contracts.sources import RecognisableDataset
 from hydrofw.drafting.periods import period_lines
 from hydrofw.drafting.writing import Entry, Heading, Line, one_of
 from hydrofw.manifest.structuring import options_of
 from hydrofw.registry import discover
-
-_ANY_RECORD = Period(date(1850, 1, 1), date(2099, 12, 31))
 
 
 def dataset_lines(folder: Path, files: Sequence[Path]) -> list[Line]:
@@ -42,9 +39,9 @@ def _lines(name: str, basins: Sequence[Dataset]) -> Iterator[Line]:
         if values != [option.default]:
             yield one_of(key, values)
     first, weather = basins[0], []
-    gauged = pd.DatetimeIndex(_ANY_RECORD.days[np.isfinite(first.discharge(_ANY_RECORD)).any(axis=1)])
+    gauged = pd.DatetimeIndex(ALL_TIME.days[np.isfinite(first.discharge(ALL_TIME)).any(axis=1)])
     with suppress(InputError):  # A gap in the weather, which `check` will name.
-        days = pd.DatetimeIndex(first.load(first.basin(), _ANY_RECORD).days)
+        days = pd.DatetimeIndex(first.load(first.basin(), ALL_TIME).days)
         weather.append(days[days <= gauged.max()])
     yield from period_lines(weather, [gauged])
     if len(basins) > 1:

@@ -24,7 +24,7 @@ _LABELS = {
 _NUMBER = r"-?\d+(?:\.\d+)?"
 
 
-def stated(text: str, doubt: str = "") -> Site:
+def site_in_text(text: str, doubt: str = "") -> Site:
     """From lines such as `Altitude (m): 1800` or from a row of labels above a row of numbers."""
     rows = [line.split() for line in text.splitlines()]
     for labels, values in pairwise(rows):
@@ -40,26 +40,26 @@ def stated(text: str, doubt: str = "") -> Site:
     return {key: Entry(key, value, doubt) for key, value in found.items() if value > -999 or key in ("x", "y")}
 
 
-def _in_cells(cells: dict[str, str]) -> Site:
-    return stated("\n".join(f"{heading.replace('_', ' ')}: {cell}" for heading, cell in cells.items()))
+def _site_in_cells(cells: dict[str, str]) -> Site:
+    return site_in_text("\n".join(f"{heading.replace('_', ' ')}: {cell}" for heading, cell in cells.items()))
 
 
-def listed(file: Path, table: Table) -> Site:
-    """The same from the row of a list of stations that names this file."""
+def site_in_list(file: Path, table: Table) -> Site:
+    """From the row of a list of stations that names this file."""
     for name in table.names[:3]:
         with suppress(InputError, ValueError):
             row = [cell.casefold() for cell in table.texts(name)].index(file.stem.casefold())
-            return _in_cells({heading: table.texts(heading)[row] for heading in table.names})
+            return _site_in_cells({heading: table.texts(heading)[row] for heading in table.names})
     return {}
 
 
-def noted(file: Path, notes: Sequence[Path]) -> Site:
-    """The same from the read-me files beside this file."""
+def _site_in_notes(file: Path, notes: Sequence[Path]) -> Site:
+    """From the read-me files beside this file."""
     site: Site = {}
     for note in notes:
         if note.parent == file.parent:
             with note.open(encoding="utf-8", errors="replace") as text:
-                site |= stated(text.read(10_000), f"taken from {note.name}")
+                site |= site_in_text(text.read(10_000), f"taken from {note.name}")
     return site
 
 
@@ -70,10 +70,10 @@ def sites_of(series: Sequence[SeriesFile], lists: Collection[Table], notes: Sequ
         beside = (other for other in series if other is not each and other.file.parent == each.file.parent)
         alone = all(each.columns.keys().isdisjoint(other.columns) for other in beside)
         sites[each.file] = (
-            noted(each.file, notes if alone else ())
-            | stated(each.record.table.preamble)
-            | _in_cells(constants(each.record.table))
+            _site_in_notes(each.file, notes if alone else ())
+            | site_in_text(each.record.table.preamble)
+            | _site_in_cells(constants(each.record.table))
         )
         for table in lists:
-            sites[each.file] |= listed(each.file, table)
+            sites[each.file] |= site_in_list(each.file, table)
     return sites

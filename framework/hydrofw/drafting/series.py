@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -30,30 +29,15 @@ class Candidate:
     variable: str
     unit: str | None
     """As the file states it."""
-    doubt: str = ""
-
-    @cached_property
-    def _read(self) -> tuple["pd.Series[float]", str]:
-        quantity = quantity_of(self.variable)
-        try:
-            column = Column(column=self.column, unit=self.unit or _PLAIN_UNITS[quantity])
-            return self.record.daily(column, quantity).dropna(), ""
-        except InputError as error:
-            return pd.Series(dtype=float, index=pd.DatetimeIndex([])), reason(error, self.record.source.file)
-
-    @property
-    def values(self) -> "pd.Series[float]":
-        """On the days that have one; as written if the unit is not stated."""
-        return self._read[0]
+    doubt: str
+    values: "pd.Series[float]"
+    """On the days that have one; as written if the unit is not stated."""
+    problem: str
+    """Why it cannot be read as it stands."""
 
     @property
     def days(self) -> pd.DatetimeIndex:
         return pd.DatetimeIndex(self.values.index)
-
-    @property
-    def problem(self) -> str:
-        """Why it cannot be read as it stands."""
-        return self._read[1]
 
 
 @frozen(eq=False)
@@ -106,11 +90,15 @@ def constants(table: Table) -> dict[str, str]:
 
 
 def candidate(record: Record, name: str, variable: str, doubt: str = "") -> Candidate:
-    table = record.table
-    unit = unit_in(table.headings[table.names.index(name)], quantity_of(variable))
+    table, quantity = record.table, quantity_of(variable)
+    unit = unit_in(table.headings[table.names.index(name)], quantity)
     if variable == "discharge" and not unit:  # 00060 is the USGS's code for discharge in ft³/s.
         unit = "ft3/s" if "00060" in name else flow_unit_in(table.preamble.rpartition(name)[0] or table.preamble)
-    return Candidate(record, name, variable, unit, doubt)
+    try:
+        values, problem = record.daily(Column(column=name, unit=unit or _PLAIN_UNITS[quantity]), quantity).dropna(), ""
+    except InputError as error:
+        values, problem = pd.Series(dtype=float, index=pd.DatetimeIndex([])), reason(error, record.source.file)
+    return Candidate(record, name, variable, unit, doubt, values, problem)
 
 
 def _variable(headings: Sequence[str], table: Table) -> str | None:

@@ -61,7 +61,7 @@ def station_lines(
 ) -> Iterator[Line]:
     """`unnamed` has the columns to offer for each variable that the models need and no station has."""
     yield from (Heading("forcing"), Entry("use", "stations"))
-    if any(has_gaps(columns) for columns in weather_columns(stations).values()):
+    if any(_has_gaps(columns) for columns in weather_columns(stations).values()):
         rules = ["stations"] * (len(stations) > 1) + ["previous", "climatology"]
         yield Entry("fill", rules, "the weather has gaps; these rules fill them")
     if not stations:
@@ -113,7 +113,7 @@ def weather_columns(stations: Sequence[SeriesFile]) -> dict[str, list[Candidate]
     return found
 
 
-def has_gaps(columns: Sequence[Candidate]) -> bool:
+def _has_gaps(columns: Sequence[Candidate]) -> bool:
     """Whether any column lacks a day between the first and the last of them all."""
     days = [column.days for column in columns if len(column.days)]
     span = pd.date_range(min(each[0] for each in days), max(each[-1] for each in days)) if days else ()

@@ -11,7 +11,7 @@ from hydrofw.contracts.digest import files_of
 from hydrofw.contracts.errors import InputError
 from hydrofw.drafting.basin import RASTERS, VECTORS, is_band_table, sort_maps
 from hydrofw.drafting.grids import GridVariable, read_grids
-from hydrofw.drafting.metadata import Site, listed, sites_of
+from hydrofw.drafting.metadata import Site, site_in_list, sites_of
 from hydrofw.drafting.series import Candidate, SeriesFile, join_years, read_series, reason
 from hydrofw.io import limits
 from hydrofw.io.columns import Source
@@ -65,7 +65,9 @@ def survey(files: Sequence[Path], named: Sequence[Path]) -> Survey:
     series, others = _tables([file for file in tables if file not in notes], unused)
     grids, maps = read_grids(of(*GRIDS), unused), sort_maps(of(*RASTERS, *VECTORS))
     sites = sites_of(series, others.values(), notes)
-    others = {file: table for file, table in others.items() if not any(listed(each.file, table) for each in series)}
+    others = {
+        file: table for file, table in others.items() if not any(site_in_list(each.file, table) for each in series)
+    }
     bands = {file: table for file, table in others.items() if is_band_table(table)}
     unused |= dict.fromkeys([*others, *of(*RASTERS, *VECTORS)], "its purpose is not clear")
     if not (series or bands or "dem" in maps or grids):

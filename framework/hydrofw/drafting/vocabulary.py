@@ -37,16 +37,13 @@ def variable_of(*labels: str) -> str | None:
     """The manifest's name for what the first label that can be understood describes, or `OTHER`."""
     if re.search(_OTHER_UNITS, "".join(labels), re.IGNORECASE):
         return OTHER
-    found = (name for label in labels for name, pattern in _WORDS.items() if _has(pattern, label))
+    plain = [words(label) for label in labels]
+    found = (name for label in plain for name, pattern in _WORDS.items() if re.search(rf"\b({pattern})\d*\b", label))
     variable = next(found, None)
-    extremes = [name for name, pattern in _EXTREMES.items() if any(re.search(pattern, words(each)) for each in labels)]
+    extremes = [name for name, pattern in _EXTREMES.items() if any(re.search(pattern, label) for label in plain)]
     if variable and extremes:
         return f"temperature_{extremes[0]}" if variable == "temperature" else OTHER
     return variable
-
-
-def _has(pattern: str, label: str) -> bool:
-    return bool(re.search(rf"\b({pattern})\d*\b", words(label)))
 
 
 def quantity_of(variable: str) -> Quantity:

@@ -38,9 +38,9 @@ Line = Heading | Entry | str
 """A string is a comment."""
 
 
-def one_of(key: str, choices: Sequence[object], doubt: str = "several fit; paste one") -> Entry:
+def one_of(key: str, choices: Sequence[object]) -> Entry:
     """The only choice, or else a question mark above all of them."""
-    return Entry(key, choices[0]) if len(choices) == 1 else Entry(key, UNKNOWN, doubt, choices)
+    return Entry(key, choices[0]) if len(choices) == 1 else Entry(key, UNKNOWN, "several fit; paste one", choices)
 
 
 def paths_in(value: object) -> Iterator[Path]:

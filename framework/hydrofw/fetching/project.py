@@ -15,7 +15,7 @@ from hydrofw.contracts.sources import FetchesWeather
 from hydrofw.drafting.writing import Entry, Heading, Line, render
 from hydrofw.fetching.elevation import fetch_dem
 from hydrofw.fetching.outlines import fetch_glaciers, outline_years
-from hydrofw.inputs.loading import load_basin_of
+from hydrofw.inputs.loading import load_basin_of, year_before
 from hydrofw.io.files import replacing
 from hydrofw.io.rasters import bounds_in, raster_frame
 from hydrofw.manifest.reading import parse_manifest
@@ -74,14 +74,14 @@ def init_at(
             fetch_dem(site, maps["dem"], dem, progress)
     if not glaciers.exists():
         with screen.task("glacier outlines") as progress:
-            fetch_glaciers(bounds_in("EPSG:4326", raster_frame(dem, None)), maps["glaciers"], glaciers, progress)
+            fetch_glaciers(bounds_in("EPSG:4326", raster_frame(dem)), maps["glaciers"], glaciers, progress)
     text = render(_lines(folder, site, addresses, None), folder)
     experiment = parse_manifest(text, manifest, {}, ()).experiment
     basin = load_basin_of(experiment, screen)
     assert isinstance(experiment.forcing, FetchesWeather) and experiment.forecast
     with screen.task("weather") as progress:
-        start = experiment.periods.span.start
-        experiment.forcing.fetch(basin, start.replace(year=start.year - 1), experiment.forecast.horizon, progress)
+        start = year_before(experiment.periods.span).start
+        experiment.forcing.fetch(basin, start, experiment.forecast.horizon, progress)
     with replacing(manifest) as scratch:
         scratch.write_text(render(_lines(folder, site, addresses, basin), folder), encoding="utf-8")
     return FetchedProject(manifest, basin, check(manifest, folder / "runs" / "manifest", screen=screen).page)

@@ -1,20 +1,10 @@
 """Joining newer or other weather to a run's own."""
 
-from datetime import date
-
 import numpy as np
 
-from hydrofw.contracts.basin import Basin
 from hydrofw.contracts.forcing import Forcing
-from hydrofw.contracts.period import ALL_TIME, Period
 from hydrofw.inputs.loading import year_before
 from hydrofw.inputs.resampling import with_warm_up
-from hydrofw.manifest.experiment import Experiment
-
-
-def newest_weather(experiment: Experiment, basin: Basin, start: date = ALL_TIME.start) -> Forcing:
-    """All that the forcing's files hold today."""
-    return experiment.forcing.load(basin, Period(start, ALL_TIME.end))
 
 
 def continued(earlier: Forcing, later: Forcing) -> Forcing | None:

@@ -231,13 +231,12 @@ def _unknown_gauges(experiment: Experiment, gauges: list[str]) -> list[str]:
 
 
 def _refuse_empty_gauges(experiment: Experiment, data: Data) -> None:
-    nothing_to_fit = experiment.periods.calibration and np.isnan(data.observed_in("calibration")).all()
-    period = "calibration" if nothing_to_fit else None
-    usable = np.isfinite(data.observed_in(period) if period else data.observed).sum(axis=0)
-    where = f"the calibration period ({experiment.periods.calibration})" if period else "the periods"
+    observed, where = data.observed, "the periods"
+    if (calibration := data.periods.calibration) and np.isnan(fitted := data.observed_in("calibration")).all():
+        observed, where = fitted, f"the calibration period ({calibration})"
     Problems(
         f"gauges.{name}.discharge: 0 usable days in {where}. "
         "Check its column, move the periods, or leave out discharge to simulate without it"
-        for name, count in zip(data.gauges, usable, strict=True)
-        if (name not in experiment.gauges or experiment.gauges[name].discharge) and not count
+        for name, flow in zip(data.gauges, observed.T, strict=True)
+        if (name not in experiment.gauges or experiment.gauges[name].discharge) and not np.isfinite(flow).any()
     ).raise_any()

@@ -17,7 +17,7 @@ from hydrofw.io.columns import Clock, Column, Source
 from hydrofw.io.daily import Readings, to_days, with_valid_signs
 from hydrofw.io.dates import Stamps
 from hydrofw.io.gridded import BLOCK_VALUES, nearest_boxes
-from hydrofw.io.netcdf import YEAR_LENGTHS, find_axis, find_window, model_days, open_netcdf, wrap_longitude
+from hydrofw.io.netcdf import find_axis, find_window, model_days, open_netcdf, wrap_longitude, year_length_of
 from hydrofw.io.series import Record
 from hydrofw.io.table import Table
 from hydrofw.io.units import Quantity, unit_of
@@ -84,8 +84,6 @@ def _times(axis: xr.DataArray) -> tuple[Days, int | None]:
     import cftime
 
     calendar = str(axis.attrs.get("calendar", "standard")).lower()
-    if calendar == "julian":
-        raise InputError("the Julian calendar is not supported; convert the file to the standard one")
     numbers = axis.to_numpy().astype(float)
     try:
         stamps = cftime.num2date([numbers.min(), numbers.min() + 1], axis.attrs["units"], calendar)
@@ -93,7 +91,7 @@ def _times(axis: xr.DataArray) -> tuple[Days, int | None]:
     except (ValueError, OverflowError, TypeError) as error:
         raise InputError(f"its times cannot be read ({error}); give daily values in CF's form") from None
     minutes = np.round((first + (numbers - numbers.min()) * (second - first)) / 60)
-    return (60 * minutes).astype("datetime64[s]"), YEAR_LENGTHS.get(calendar)
+    return (60 * minutes).astype("datetime64[s]"), year_length_of(calendar)
 
 
 def _over_basin(dataset: xr.Dataset, name: str, time: Hashable, place: Place) -> Floats:

@@ -85,7 +85,7 @@ def to_days(readings: Readings, clock: Clock, day_zone: tzinfo | None = None, ho
         if clock.stamp is None:
             _refuse_unknown_day(readings, step)
         restarting = readings.accumulated == "daily" and is_subdaily(readings.times)
-        restart = _usual_fall(readings.times, _changes(readings)[1]) if restarting else None
+        restart = _restart_time(readings.times, _changes(readings)[1]) if restarting else None
         values = _increments(readings, step, restart)
         # A total that restarts with the row of 00:00 has each amount under the start of its interval.
         clock = evolve(clock, stamp=clock.stamp or "start") if restart == 0 else clock
@@ -172,22 +172,22 @@ def _sign(readings: Readings) -> int:
     return -1 if readings.quantity == "pet" and np.nansum(readings.values[:, 0]) < 0 else 1
 
 
-def _is_bucket(readings: Readings, unsteadiness: float) -> bool:
+def _is_bucket(readings: Readings, relative_change: float) -> bool:
     """Whether the values stay near a level, as a gauge's content does. Amounts vary by a third or more."""
-    return readings.quantity == "precipitation" and 0 < unsteadiness < 0.05
+    return readings.quantity == "precipitation" and 0 < relative_change < 0.05
 
 
 def _refuse_running_totals(readings: Readings) -> None:
-    rose, fell, unsteadiness = _changes(readings)
+    rose, fell, relative_change = _changes(readings)
     times, unit, subdaily = readings.times, readings.unit, is_subdaily(readings.times)
     # Evaporation falls each evening anyway, so only a fall at midnight can be its restart.
     hours = _time_of_day(times)
-    within = hours != _usual_fall(times, fell) if readings.quantity == "precipitation" else hours > spacing(times)
+    within = hours != _restart_time(times, fell) if readings.quantity == "precipitation" else hours > spacing(times)
     within |= not subdaily
     rises, falls = np.count_nonzero(rose & within), np.count_nonzero(fell & within)
     rising = (rises >= 12 if subdaily else rises >= 100 and unit.summed) and falls <= rises / 50
     level = np.nansum(readings.values[:, 0]) * unit.scale / len(times)
-    full = _is_bucket(readings, unsteadiness) and level > 5 * EMPTYING_MM and rose.mean() < 0.75
+    full = _is_bucket(readings, relative_change) and level > 5 * EMPTYING_MM and rose.mean() < 0.75
     if rising or full:
         daily = rising and np.count_nonzero(fell) > max(int(falls), len(times) // 5000)
         raise InputError(
@@ -196,7 +196,7 @@ def _refuse_running_totals(readings: Readings) -> None:
         )
 
 
-def _usual_fall(times: Days, fell: Bools) -> float:
+def _restart_time(times: Days, fell: Bools) -> float:
     """The time of day, in seconds, at which daily totals restart: that of most falls, or else just after midnight."""
     clocks, counts = np.unique(_time_of_day(times[fell]), return_counts=True)
     return float(clocks[counts.argmax()]) if len(clocks) else 1.0
@@ -210,9 +210,9 @@ def _increments(readings: Readings, step: Floats, restart: float | None) -> Floa
     if readings.accumulated == "daily" and restart is None:
         return readings.values
     restarts = np.zeros(len(times), bool) if restart is None else _time_of_day(times - round(restart) * _SECOND) < step
-    rose, fell, unsteadiness = _changes(readings)
+    rose, fell, relative_change = _changes(readings)
     rises, falls = np.count_nonzero(rose & ~restarts), np.count_nonzero(fell & ~restarts)
-    if falls > 3 + rises / 2 and not _is_bucket(readings, unsteadiness):
+    if falls > 3 + rises / 2 and not _is_bucket(readings, relative_change):
         raise InputError(
             "the values fall about as often as they rise, so they are no running totals; remove `accumulated`"
         )

@@ -14,12 +14,12 @@ from hydrofw.contracts.arrays import Days, Floats
 from hydrofw.contracts.errors import InputError
 from hydrofw.io.cells import DATE
 
-MONTHS = (
+_MONTH_NAMES = (
     "jan jän ene gen янв", "feb fév fev фев", "mar mär mrz мар", "apr avr abr апр", "may mai mag май мая",
     "jun juin giu июн", "jul juil lug июл", "aug aoû aou ago авг", "sep set сен", "oct okt ott out окт", "nov ноя",
     "dec dez déc dic дек",
 )  # fmt: skip
-_MONTH_NUMBERS = {start: number for number, starts in enumerate(MONTHS, 1) for start in starts.split()}
+_MONTH_NUMBERS = {start: number for number, starts in enumerate(_MONTH_NAMES, 1) for start in starts.split()}
 _COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)|(\d\d?)([A-Za-z]{3})(\d{4})")
 _CLOCK = re.compile(
     r"[T_ ,/]*(?:(\d\d?)(?::?(\d\d)(?::?(\d\d(?:\.\d+)?))?)?)?"

@@ -19,7 +19,6 @@ from hydrofw.io.netcdf_files import open_dataset
 from hydrofw.io.spells import runs
 
 Longitudes = TypeVar("Longitudes", xr.Variable, Floats)
-YEAR_LENGTHS = {"noleap": 365, "365_day": 365, "all_leap": 366, "366_day": 366, "360_day": 360}
 _EPOCH = np.datetime64("1970-01-01", "s")
 _AXES = {
     "lon": ("lon", "longitude", "long", "degrees_east", "degree_east", "nav_lon", "xlong"),
@@ -118,12 +117,17 @@ def read_times(dataset: xr.Dataset, dimension: Hashable, middles: bool) -> tuple
         import cftime
 
         calendar = axis.to_numpy()[0].calendar
-        if calendar == "julian":
-            raise InputError("the Julian calendar is not supported; convert the file to the standard one")
-        year = YEAR_LENGTHS.get(calendar)
+        year = year_length_of(calendar)
         stamps = _EPOCH + np.asarray(cftime.date2num(stamps, "seconds since 1970-01-01", calendar)).astype("m8[s]")
     seconds = (stamps.astype("datetime64[ms]") - _EPOCH).astype(np.int64).mean(axis=1) / 1000
     return _EPOCH + np.round(seconds / 60).astype("m8[m]"), year, stamps.shape[1] == 2
+
+
+def year_length_of(calendar: str) -> int | None:
+    """The days in a year of a CF calendar; None for the real one."""
+    if calendar == "julian":
+        raise InputError("the Julian calendar is not supported; convert the file to the standard one")
+    return {"noleap": 365, "365_day": 365, "all_leap": 366, "366_day": 366, "360_day": 360}.get(calendar)
 
 
 def model_days(days: Days, year_length: int | None) -> Days:
@@ -179,13 +183,13 @@ def find_window(dataset: xr.Dataset, name: Hashable, points: Floats, crs: str | 
     east, north = (find_axis(dataset, array, axis) for axis in ("lon", "lat"))
     if east is not None and north is not None:
         east = wrap_longitude(east.astype(float), points[0, 0])
-        x, y, back = points[:, 0], points[:, 1], None
+        x, y, projection = points[:, 0], points[:, 1], None
     else:
         from pyproj import Transformer
 
         east, north = _projected_axes(dataset, array)
         projection = Transformer.from_crs("EPSG:4326", _crs(dataset, array, crs), always_xy=True)
-        (x, y), back = projection.transform(*points.T.tolist()), projection
+        x, y = projection.transform(*points.T.tolist())
     east, north = east.load(), north.load()
     if east.ndim == 0 or north.ndim == 0:
         raise InputError(f"{name!r} is a series at one point, not a grid; save it as a table and use `stations`")
@@ -213,7 +217,7 @@ def find_window(dataset: xr.Dataset, name: Hashable, points: Floats, crs: str | 
     rows, columns = (each.ravel() for each in np.meshgrid(*cut.values(), indexing="ij"))
     arrays = xr.broadcast(*(xr.DataArray(axis.isel(cut, missing_dims="ignore")) for axis in (east, north)))
     x, y = (each.transpose(*dimensions).to_numpy().ravel() for each in arrays)
-    lon, lat = back.transform(x.tolist(), y.tolist(), direction="INVERSE") if back else (x, y)
+    lon, lat = projection.transform(x.tolist(), y.tolist(), direction="INVERSE") if projection else (x, y)
     places = np.column_stack([wrap_longitude(np.asarray(lon), points[0, 0]), lat]).astype(float).round(4)
     order = np.lexsort(places.T)
     return Window(array, dimensions, rows[order], columns[order], places[order])

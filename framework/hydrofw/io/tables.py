@@ -33,9 +33,9 @@ _OTHER_FORMATS = {
 }
 
 
-def read_table(path: Path, sheet: str | None = None) -> Table:
+def read_table(path: Path) -> Table:
     """The table in a file; of a workbook's sheets, the longest."""
-    return max(read_tables(path, TableFormat(sheet=sheet) if sheet else None), key=len)
+    return max(read_tables(path), key=len)
 
 
 def read_tables(path: Path, declared: TableFormat | None = None) -> list[Table]:

@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from hydrofw.contracts.errors import InputError
 from hydrofw.contracts.period import SECONDS_PER_DAY
@@ -76,7 +76,7 @@ def find_unit(spelling: str, quantity: Quantity) -> Unit | None:
     plain = re.sub(r"(?:/|per)(d|h|s)(?:ay|our|r|ec|econd)?1?$", r"/\1", plain)
     unit = _KNOWN[quantity][0].get(plain)
     if unit and factor:
-        return Unit(f"{factor[1]} {unit.name}", unit.scale * float(factor[1]), unit.offset, unit.summed, unit.depth)
+        return evolve(unit, name=f"{factor[1]} {unit.name}", scale=unit.scale * float(factor[1]))
     return unit
 
 

@@ -52,7 +52,7 @@ def _within(onto: Frame, shapes: Polygons, system: str) -> Polygons:
     return found
 
 
-def projected(polygons: Polygons, source: str, target: str | pyproj.CRS) -> Polygons:
+def projected(polygons: Polygons, source: str, target: str) -> Polygons:
     transformer = pyproj.Transformer.from_crs(source, target, always_xy=True)
     return shapely.transform(polygons, lambda points: np.column_stack(transformer.transform(*points.T)))
 

@@ -10,7 +10,8 @@ from hydrofw.contracts.arrays import Floats
 from hydrofw.contracts.digest import digest, files_of
 from hydrofw.contracts.errors import InputError
 from hydrofw.contracts.forcing import Forcing
-from hydrofw.inputs.joining import continued, newest_weather
+from hydrofw.contracts.period import ALL_TIME, Period
+from hydrofw.inputs.joining import continued
 from hydrofw.inputs.loading import Data, load_discharge
 from hydrofw.manifest.experiment import Experiment
 from hydrofw.quality.control import Controlled, control_later
@@ -75,7 +76,7 @@ def _extended(first: Series, second: Series) -> Series:
 def _joined(experiment: Experiment, data: Data, known: Series) -> tuple[Series, Floats]:
     """The known days continued by the files; and the discharge to forecast from, in which a lost file is silent."""
     forcing, observed = known
-    files = newest_weather(experiment, data.basin, forcing.period.start)
+    files = experiment.forcing.load(data.basin, Period(forcing.period.start, ALL_TIME.end))
     if not (joined := continued(forcing, files)):
         raise InputError(
             f"forcing: the weather so far covers {forcing.period} and the files {files.period}; they must have the "

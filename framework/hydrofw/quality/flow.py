@@ -44,7 +44,7 @@ DROP = 10
 """A river has almost no flow at this fraction of its Q95."""
 COARSE = 10
 """A value of fewer steps of the record's resolution may stand still through rounding alone."""
-STIRRING_MM, SOAKING_MM = 30, 500
+RESPONSE_MM, REWETTING_MM = 30, 500
 """Of water beyond the potential evaporation. The first moves a river, and the second even one that has dried up."""
 FLUSHING_MM = 20
 """What a reservoir may release in a dry day beyond its usual floods. A round figure."""
@@ -242,11 +242,11 @@ def _stuck(river: Catchment, reference: Bools) -> Bools:
     fine, entered = flow > COARSE * step, _last(flow, np.diff(spell, append=-1) != 0)
     often_dry = len(runs(reference & (flow == 0))) >= 3
     dwindled = (flow < 2.5 * step) & (often_dry | ~(entered > flow + 2.5 * step))
-    stirred = so_far(surplus, spell) > np.where(dwindled, SOAKING_MM, 0)
-    should_move = (so_far(river.water, spell) > STIRRING_MM / 3) | (age >= FLAT_DAYS)
+    wetted = so_far(surplus, spell) > np.where(dwindled, REWETTING_MM, 0)
+    should_move = (so_far(river.water, spell) > RESPONSE_MM / 3) | (age >= FLAT_DAYS)
     for value in np.unique(flow[lasting]):
         comparable = flow >= 0.9 * value
-        soaked = beyond_usual(surplus, spell, reference & comparable, STIRRING_MM) & stirred
+        soaked = beyond_usual(surplus, spell, reference & comparable, RESPONSE_MM) & wetted
         long = stuck(flow, reference, comparable) & fine & should_move
         found |= (flow == value) & lasting & (soaked | long)
     return with_hindsight(found, spell, reference)
