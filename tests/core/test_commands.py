@@ -40,6 +40,10 @@ def test_describe_gives_units_and_ranges(cli, monkeypatch):
     assert cli("describe", "gmd") == (2, "error: there is no plugin or table 'gmd'; did you mean 'gdm'?")
 
 
+def test_a_pair_without_an_equals_sign_is_refused_under_its_own_option(cli, tmp_path):
+    assert cli("init", tmp_path, "--at", "46,8", "--address", "dem") == (2, "error: --address dem: give NAME=URL")
+
+
 def test_a_log_is_not_silent_while_a_task_reports_nothing(monkeypatch):
     lines, heard = [], threading.Event()
     monkeypatch.setattr("hydrofw.cli.screen.LOG_EVERY_SECONDS", 0.01)

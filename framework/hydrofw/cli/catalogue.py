@@ -4,9 +4,9 @@ from collections import Counter
 from typing import Annotated
 
 import typer
-from rich.table import Table
+from rich.table import Column
 
-from hydrofw.cli.screen import console
+from hydrofw.cli.screen import console, show_table
 from hydrofw.contracts.errors import InputError, suggest
 from hydrofw.registry import KINDS, discover
 
@@ -17,10 +17,9 @@ app = typer.Typer()
 def plugins() -> None:
     """List the installed forcing providers, models, combiners, optimisers, metrics and post-processors."""
     registry = discover()
-    table = Table("kind", "name", "from", "what it is", box=None)
-    for plugin in sorted(registry.plugins, key=lambda each: list(KINDS).index(each.kind)):
-        table.add_row(plugin.kind, plugin.name, f"{plugin.supplier} {plugin.version}", plugin.summary)
-    console.print(table)
+    ordered = sorted(registry.plugins, key=lambda each: list(KINDS).index(each.kind))
+    rows = [(each.kind, each.name, f"{each.supplier} {each.version}", each.summary) for each in ordered]
+    show_table(("kind", "name", "from", "what it is"), rows)
     for problem in registry.broken:
         console.print(f"warning: {problem}", style="yellow")
     for (kind, name), count in Counter((plugin.kind, plugin.name) for plugin in registry.plugins).items():
@@ -39,9 +38,6 @@ def describe(name: Annotated[str, typer.Argument(help="A plugin's name, or a tab
     for description in found:
         console.print(f"{description.name} ({description.kind})", style="bold")
         console.print(description.summary)
-        for headings, *rows in description.tables:
-            table = Table(*headings, box=None, padding=(0, 1))
-            table.columns[0].no_wrap = True
-            for row in rows:
-                table.add_row(*row)
-            console.print("", table)
+        for (first, *headings), *rows in description.tables:
+            console.print()
+            show_table((Column(first, no_wrap=True), *headings), rows)

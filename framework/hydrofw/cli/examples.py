@@ -1,16 +1,15 @@
 """The commands demo and example."""
 
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from hydrofw.cli.options import OnlyOption, SetOption
 from hydrofw.cli.running import run_and_show
-from hydrofw.cli.screen import OnlyOption, SetOption, console, parse_overrides
+from hydrofw.cli.screen import say
 
 app = typer.Typer()
-say = partial(console.print, soft_wrap=True)
 
 
 @app.command()
@@ -24,7 +23,7 @@ def demo(
 
     manifest = write_demo(folder)
     say(f"A basin of synthetic data is in {folder}. Edit {manifest} and run this command again to try changes.")
-    run_and_show(manifest, folder / "run", only or (), parse_overrides(overrides))
+    run_and_show(manifest, folder / "run", only, overrides)
 
 
 @app.command()

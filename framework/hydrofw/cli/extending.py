@@ -1,15 +1,14 @@
 """The commands new-plugin, schema, batch, compare and export."""
 
 import json
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from rich.table import Table
+from rich.table import Column
 
-from hydrofw.cli.screen import OnlyOption, RunArgument, SetOption, Terminal, console, parse_overrides
-from hydrofw.cli.training import SchedulerOption, WorkersOption
+from hydrofw.cli.options import OnlyOption, RunArgument, SchedulerOption, SetOption, WorkersOption, parse_overrides
+from hydrofw.cli.screen import Terminal, say, show_table
 from hydrofw.contracts.errors import InputError
 from hydrofw.registry import KINDS, discover
 
@@ -17,7 +16,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 app = typer.Typer()
-say = partial(console.print, soft_wrap=True)
 
 
 @app.command()
@@ -60,9 +58,8 @@ def batch(
         say("\n   ".join([f"{rank}. {finished.title(run)}", *reasons[run][:FIRST_RANKS]]))
     say(f"Report: {finished.report}")
     if len(failures := finished.failures):
-        summary = (
-            f"{len(failures):,} of {len(finished.runs):,} runs did not finish; {finished.folder / 'runs.csv'} says why"
-        )
+        runs = finished.folder / "runs.csv"
+        summary = f"{len(failures):,} of {len(finished.runs):,} runs did not finish; {runs} says why"
         raise InputError(summary) if (failures["status"] == "refused").all() else OSError(summary)
 
 
@@ -77,10 +74,8 @@ def compare(
     from hydrofw.batches import comparison
 
     found = comparison.compare(folders, metric, period)
-    scores = found.scores
-    scores = (
-        scores.rename({0: ""}, level="lead") if any(scores.index.get_level_values("lead")) else scores.droplevel("lead")
-    )
+    has_leads = any(found.scores.index.get_level_values("lead"))
+    scores = found.scores.rename({0: ""}, level="lead") if has_leads else found.scores.droplevel("lead")
     _show(f"{found.metric} in the {found.period} period", scores, ".3f")
     _show("What differs", found.differences)
     if parameters:
@@ -132,13 +127,8 @@ def schema(
 
 def _show(title: str, frame: "pd.DataFrame", form: str = "") -> None:
     say(f"\n{title}{': nothing' if frame.empty else ''}", style="bold")
-    if frame.empty:
-        return
-    frame, table = frame.reset_index(allow_duplicates=True), Table(box=None)
-    for name, kind in frame.dtypes.items():
-        table.add_column(str(name), justify="right" if kind.kind in "fi" else "left", overflow="fold")
-    for row in frame.itertuples(index=False):
-        table.add_row(
-            *(format(cell, form).replace("nan", "") if isinstance(cell, float) else str(cell) for cell in row)
-        )
-    console.print(table)
+    if not frame.empty:
+        frame = frame.reset_index(allow_duplicates=True)
+        sides = ((str(name), kind.kind in "fi") for name, kind in frame.dtypes.items())
+        header = [Column(name, justify="right" if numeric else "left", overflow="fold") for name, numeric in sides]
+        show_table(header, frame.itertuples(index=False), form)

@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 from rich.table import Table
 
-from hydrofw.cli.screen import ManifestArgument, OnlyOption, RunArgument, SetOption, Terminal, console, parse_overrides
+from hydrofw.cli.options import ManifestArgument, OnlyOption, RunArgument, SetOption, parse_overrides
+from hydrofw.cli.screen import Terminal, console, say, show_table
 
 app = typer.Typer()
 ISO = ["%Y-%m-%d"]
@@ -35,25 +36,17 @@ def forecast(
     """Forecast from the newest observations and write a bulletin, without fitting again."""
     from hydrofw.operations import daily
 
-    day = issue.date() if issue else None
+    day, settings = issue.date() if issue else None, parse_overrides(overrides)
     bulletin = daily.forecast(
-        run,
-        day,
-        weather or (),
-        parse_overrides(overrides),
-        fetch=fetch,
-        keep=keep,
-        trust_plugins=trust_plugins,
-        screen=Terminal(),
+        run, day, weather or (), settings, fetch=fetch, keep=keep, trust_plugins=trust_plugins, screen=Terminal()
     )
     for note in bulletin.notes:
-        console.print(note, soft_wrap=True)
-    table = Table("gauge", "model", "day", "m³/s", "90 % band", box=None)
-    for row in bulletin.table[bulletin.table["best"]].to_dict("records"):
-        band = f"{row['q05']:.4g} to {row['q95']:.4g}" if row["q95"] >= 0 else ""
-        table.add_row(row["gauge"], row["model"], f"{row['valid_date']:%Y-%m-%d}", f"{row['discharge']:.4g}", band)
-    console.print(table)
-    console.print(f"Bulletin: {bulletin.page}", soft_wrap=True)
+        say(note)
+    best = bulletin.table[bulletin.table["best"]]
+    bands = [f"{low:.4g} to {high:.4g}" if high >= 0 else "" for low, high in best[["q05", "q95"]].to_numpy()]
+    rows = zip(best["gauge"], best["model"], best["valid_date"].dt.date, best["discharge"], bands, strict=True)
+    show_table(("gauge", "model", "day", "m³/s", "90 % band"), rows, ".4g")
+    say(f"Bulletin: {bulletin.page}")
 
 
 @app.command()
@@ -74,8 +67,8 @@ def simulate(
     first, last = (day.date() if day else None for day in (start, end))
     settings = parse_overrides(overrides)
     for note in simulating.simulate(run, weather or (), settings, first, last, out, trust_plugins=trust_plugins).notes:
-        console.print(note, soft_wrap=True)
-    console.print(f"Discharge: {out / 'discharge'}", soft_wrap=True)
+        say(note)
+    say(f"Discharge: {out / 'discharge'}")
 
 
 @app.command()

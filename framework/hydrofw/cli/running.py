@@ -1,13 +1,13 @@
 """The commands run and report."""
 
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from rich.table import Column, Table
+from rich.table import Column
 
-from hydrofw.cli.screen import ManifestArgument, OnlyOption, RunArgument, SetOption, Terminal, console, parse_overrides
+from hydrofw.cli.options import ManifestArgument, OnlyOption, RunArgument, SetOption, parse_overrides
+from hydrofw.cli.screen import Terminal, say, show_table
 
 if TYPE_CHECKING:
     from hydrofw.store.run import Run
@@ -26,7 +26,7 @@ def run(
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Use Dask's workers for that.")] = None,
 ) -> None:
     """Calibrate, train, forecast and report: everything in the manifest."""
-    run_and_show(manifest, out, only or (), parse_overrides(overrides), workers=workers, scheduler=scheduler)
+    run_and_show(manifest, out, only, overrides, workers=workers, scheduler=scheduler)
 
 
 @app.command()
@@ -38,28 +38,22 @@ def report(
     from hydrofw import Run, write_report
 
     for gauge in gauges or (None,):
-        console.print(f"Report: {write_report(Run(folder), gauge)}", soft_wrap=True)
+        say(f"Report: {write_report(Run(folder), gauge)}")
 
 
-def run_and_show(
-    manifest: Path,
-    out: Path | None = None,
-    only: Sequence[str] = (),
-    overrides: Mapping[str, str] | None = None,
-    **options: Any,
-) -> None:
+def run_and_show(manifest: Path, out: Path | None, only: OnlyOption, overrides: SetOption, **options: Any) -> None:
     from hydrofw.report.excerpt import Excerpt
     from hydrofw.report.series import headline
     from hydrofw.runs import running
 
-    finished = running.run(manifest, out, only, overrides, screen=Terminal(), **options)
+    finished = running.run(manifest, out, only or (), parse_overrides(overrides), screen=Terminal(), **options)
     shown = Excerpt(finished.folder)
     for gauge in shown.gauges if shown.recommended else ():
-        console.print(headline(shown, gauge), soft_wrap=True)
+        say(headline(shown, gauge))
     _show_scores(shown)
     if more := len(finished.gauges) - len(shown.gauges):
-        console.print(f"The report has an overview with the other {more:,} gauges.")
-    console.print(f"Report: {finished.report}", soft_wrap=True)
+        say(f"The report has an overview with the other {more:,} gauges.")
+    say(f"Report: {finished.report}")
 
 
 def _show_scores(run: "Run") -> None:
@@ -73,10 +67,9 @@ def _show_scores(run: "Run") -> None:
     metrics, periods = list(scores["metric"].unique()), [each for each in PERIODS[::-1] if each in {*scores["period"]}]
     metrics = [name for name in metrics if name in ("nse", "kge", "pbias")] or metrics[:3]
     columns = [(period, metrics[0]) for period in periods[:-1]] + [(periods[-1], metric) for metric in metrics]
-    table = Table("gauge", "model", *(Column("\n".join(column), justify="right") for column in columns), box=None)
+    rows: list[tuple[object, ...]] = []
     for gauge in run.gauges:
         by_period = {period: scores_at(run, gauge, period) for period in periods}
         values = pd.concat(by_period, axis="columns").reindex(columns=columns)
-        for model in recommended_first(run, values.index):
-            table.add_row(gauge, model, *(f"{each:.3f}".replace("nan", "") for each in values.loc[model]))
-    console.print(table)
+        rows += [(gauge, model, *values.loc[model]) for model in recommended_first(run, values.index)]
+    show_table(("gauge", "model", *(Column("\n".join(column), justify="right") for column in columns)), rows)

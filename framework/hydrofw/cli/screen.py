@@ -1,16 +1,15 @@
-"""What all commands share: the console, progress bars and the common arguments."""
+"""The console: its lines, tables and progress bars."""
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from functools import partial
+from typing import TYPE_CHECKING
 
-import typer
 from rich.console import Console
+from rich.table import Column, Table
 
-from hydrofw.contracts.errors import InputError
 from hydrofw.contracts.learning import Progress
 from hydrofw.contracts.screen import Screen
 
@@ -20,29 +19,23 @@ if TYPE_CHECKING:
 LOG_EVERY_SECONDS = 4
 
 console = Console(markup=False, highlight=False, emoji=False)
-
-ManifestArgument = Annotated[Path, typer.Argument(help="The TOML manifest.", show_default=False)]
-RunArgument = Annotated[Path, typer.Argument(metavar="RUN_DIR", help="A folder that `hydrofw run` wrote.")]
-OnlyOption = Annotated[
-    list[str] | None, typer.Option("--only", metavar="NAME", help="Just this model or combiner, and what it needs.")
-]
-SetOption = Annotated[
-    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a dotted key of the manifest.")
-]
+say = partial(console.print, soft_wrap=True)
 
 
-def parse_overrides(settings: list[str] | None) -> dict[str, str]:
-    for setting in settings or ():
-        if "=" not in setting:
-            raise InputError(f"--set {setting}: give KEY=VALUE, such as calibration.evaluations=1000")
-    return {key.strip(): value.strip() for key, _, value in (setting.partition("=") for setting in settings or ())}
+def show_table(header: Iterable[str | Column], rows: Iterable[Iterable[object]], form: str = ".3f") -> None:
+    """Floats take the format, and NaN is left blank."""
+    table = Table(*header, box=None)
+    for row in rows:
+        cells = (format(each, form).replace("nan", "") if isinstance(each, float) else str(each) for each in row)
+        table.add_row(*cells)
+    console.print(table)
 
 
 class Terminal(Screen):
     """A bar with a time estimate for each task; in a log file, a line every few seconds instead."""
 
     def say(self, text: str) -> None:
-        console.print(text, soft_wrap=True)
+        say(text)
 
     @contextmanager
     def task(self, title: str) -> Iterator[Progress]:

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from hydrofw.cli.screen import ManifestArgument, OnlyOption, SetOption, Terminal, console, parse_overrides
+from hydrofw.cli.options import ManifestArgument, OnlyOption, SetOption, parse_overrides
+from hydrofw.cli.screen import Terminal, say
 from hydrofw.contracts.errors import InputError
 
 app = typer.Typer()
@@ -24,15 +25,15 @@ def init(
 ) -> None:
     """Look at your files and write a first manifest, marking what you must confirm."""
     if at:
-        _init_at(files, at, area, parse_overrides(address))
+        _init_at(files, at, area, parse_overrides(address, "--address", "NAME=URL"))
         return
     from hydrofw.drafting import draft as drafting
 
     draft = drafting.init(files, out, overwrite=force)
-    console.print(draft.text, soft_wrap=True)
+    say(draft.text)
     for reason in draft.unused:
-        console.print(f"Not used: {reason}", style="dim", soft_wrap=True)
-    console.print(f"Wrote {draft.path}. Edit it, then run: hydrofw check {draft.path}", soft_wrap=True)
+        say(f"Not used: {reason}", style="dim")
+    say(f"Wrote {draft.path}. Edit it, then run: hydrofw check {draft.path}")
 
 
 def _init_at(folders: list[Path], at: str, area: float | None, addresses: dict[str, str]) -> None:
@@ -44,11 +45,10 @@ def _init_at(folders: list[Path], at: str, area: float | None, addresses: dict[s
         raise InputError(f"--at: found {at!r}; give one folder, and decimal degrees such as 46.562,8.362") from None
     made = init_at(folder, latitude, longitude, area, addresses, screen=Terminal())
     basin = made.basin
-    console.print(
+    say(
         f"The catchment covers {basin.area.sum() / 1e6:,.1f} km² from {basin.elevation.min():,.0f} to "
         f"{basin.elevation.max():,.0f} m, and {basin.shares[0] @ basin.glacier:.0%} of it is glacier.\n"
-        f"Confirm it on the map in {made.page}\nThen run: hydrofw run {made.manifest}",
-        soft_wrap=True,
+        f"Confirm it on the map in {made.page}\nThen run: hydrofw run {made.manifest}"
     )
 
 
@@ -64,10 +64,10 @@ def check(
 
     found = inspection.check(manifest, out, only or (), parse_overrides(overrides), screen=Terminal())
     for fact in found.facts:
-        console.print(fact, soft_wrap=True)
+        say(fact)
     for warning in found.warnings:
-        console.print(f"warning: {warning}", style="yellow", soft_wrap=True)
-    console.print(f"Pictures: {found.page}", soft_wrap=True)
+        say(f"warning: {warning}", style="yellow")
+    say(f"Pictures: {found.page}")
     if found.problems:
         raise InputError(*found.problems)
-    console.print(f"Ready: hydrofw run {manifest}", style="green", soft_wrap=True)
+    say(f"Ready: hydrofw run {manifest}", style="green")

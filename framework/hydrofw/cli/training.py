@@ -4,13 +4,11 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.table import Table
 
-from hydrofw.cli.screen import ManifestArgument, SetOption, Terminal, console, parse_overrides
+from hydrofw.cli.options import ManifestArgument, SchedulerOption, SetOption, WorkersOption, parse_overrides
+from hydrofw.cli.screen import Terminal, say, show_table
 
 app = typer.Typer()
-WorkersOption = Annotated[int | None, typer.Option(metavar="N", help="Local processes; by default one per core.")]
-SchedulerOption = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Use this Dask scheduler instead.")]
 
 
 @app.command()
@@ -27,14 +25,9 @@ def train(
     settings = parse_overrides(overrides)
     trained = training.train(manifest, out, settings, workers=workers, scheduler=scheduler, screen=Terminal())
     roles = ", ".join(f"{count:,} {role}" for role, count in trained.basins["role"].value_counts().items())
-    console.print(f"Basins: {roles}. The flow is not natural in {(trained.basins['regulated'] != '').sum():,}.")
+    say(f"Basins: {roles}. The flow is not natural in {(trained.basins['regulated'] != '').sum():,}.")
     if len(trained.scores):
-        table = Table("record", "held-out basins", "median NSE", "before training", box=None)
-        for record, own in trained.scores.groupby("record", sort=False):
-            table.add_row(
-                str(record),
-                f"{len(own):,}",
-                *(f"{value:.3f}".replace("nan", "") for value in own[["nse", "nse_before"]].median()),
-            )
-        console.print(table)
-    console.print(f"Weights: {trained.weights}\nReport: {trained.report}", soft_wrap=True)
+        records = trained.scores.groupby("record", sort=False)
+        rows = [(record, f"{len(own):,}", *own[["nse", "nse_before"]].median()) for record, own in records]
+        show_table(("record", "held-out basins", "median NSE", "before training"), rows)
+    say(f"Weights: {trained.weights}\nReport: {trained.report}")
