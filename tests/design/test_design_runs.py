@@ -7,7 +7,8 @@ import pytest
 import hydrofw
 from hydrofw.report.design import design, disagreement
 from hydrofw.report.hydropower import hydropower
-from hydrofw.report.layout import Chart, Table, render_page
+from hydrofw.report.layout import Chart, Table
+from hydrofw.report.rendering import render_page
 from hydrofw.scenarios.spread import future_figures
 from hydrofw_gdm import GDM
 from project import RESERVOIR

@@ -21,6 +21,7 @@ from hydrofw.report import (
     answer,
     calibration,
     floods,
+    forecasts,
     hydrographs,
     maps,
     notes,
@@ -358,6 +359,12 @@ def test_each_of_ten_models_keeps_a_colour_of_its_own(run_of):
         keys = [key for each in within(build(run).blocks, Chart) for key in each.keys]
         found |= {(key.label, key.colour) for key in keys if key.label in run.models}
     assert len(found) == len({colour for _, colour in found}) == 10
+
+
+def test_forecasts_of_a_dry_river_have_no_skill_to_draw(run_of):
+    run = run_of({"weir": {"bucket": TRUTH}})
+    rows = pd.DataFrame({"model": ["bucket", "persistence"], "metric": "nse", "lead": 1, "value": np.nan})
+    assert forecasts.skill_chart(run, forecasts.by_lead(run, rows, "nse"), "nse").keys == []
 
 
 def test_each_flood_class_has_a_panel_and_its_errors(run_of):

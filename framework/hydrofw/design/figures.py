@@ -21,7 +21,7 @@ MOST_SKEWNESS = 0.9
 
 @frozen
 class Prior:
-    """What is usual for an L-moment ratio of annual floods, in training basins with 25 years or more."""
+    """The prior of an L-moment ratio of annual floods, from training basins with 25 years or more."""
 
     mean: float
     spread: float
@@ -31,8 +31,8 @@ class Prior:
     def update(self, found: Floats, known: int, years: Years) -> Floats:
         """[case] from the ratio `found` in so many `known` years. A resampled case draws its own prior value."""
         weight = max(known, 0) / (max(known, 0) + self.years)
-        usual = self.mean + self.spread * years.resampled * years.random.standard_normal(len(found))
-        return np.asarray(weight * found + (1 - weight) * usual)
+        prior = self.mean + self.spread * years.resampled * years.random.standard_normal(len(found))
+        return np.asarray(weight * found + (1 - weight) * prior)
 
 
 # From `benchmarks/design.py --fit`. The prior on the L-skewness is of what is left beyond the slope times the L-CV.
@@ -62,8 +62,8 @@ def _floods(years: Years) -> dict[str, Floats]:
     maxima = years.cases(grouped(np.maximum, years.flows, years.labels()))
     mean, variation, skewness = l_moments(maxima)
     variation = _variation(variation, years)
-    usual = SKEWNESS_SLOPE * variation
-    skewness = np.minimum(usual + SKEWNESS.update(skewness - usual, years.count - 2, years), MOST_SKEWNESS)
+    expected = SKEWNESS_SLOPE * variation
+    skewness = np.minimum(expected + SKEWNESS.update(skewness - expected, years.count - 2, years), MOST_SKEWNESS)
     floods = gev_floods(mean, variation, skewness, FLOOD_PERIODS)
     floods *= np.less.outer(1 / np.array(FLOOD_PERIODS), (maxima > 0).mean(axis=1))  # it may not flow that often
     return {"mean_annual_flood": mean} | {f"flood_{n}": each for n, each in zip(FLOOD_PERIODS, floods, strict=True)}

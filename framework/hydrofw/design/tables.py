@@ -15,13 +15,12 @@ def series_tables(flows: pd.DataFrame, latitude: float) -> dict[str, pd.DataFram
     """From a table of daily flows. Years run from October to September, or April to March south of the equator."""
     flows = flows.dropna(axis="columns", how="all")
     days = pd.DatetimeIndex(flows.index)
-    month = pd.Index(days.month, name="month")
     third = pd.Index(ten_day_period(days.to_numpy("datetime64[D]")), name="ten_days")
     years = flows.groupby(pd.Index(balance_year(days.to_numpy(), latitude), name="year"))
     duration = flows.quantile([1 - percent / 100 for percent in EXCEEDED])
     return {
         "duration": duration.set_axis(pd.Index(EXCEEDED, name="exceeded_percent")),
-        "monthly": flows.groupby(month).mean(),
+        "monthly": flows.groupby(days.month.rename("month")).mean(),
         "ten_day": flows.groupby(third).mean(),
         "annual_maxima": years.max().where(years.count() >= COMPLETE * 365).dropna(how="all"),
     }

@@ -1,6 +1,6 @@
 """The tables that a simulation leaves in a folder."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,7 @@ import pandas as pd
 from hydrofw.basin.maps import write_maps
 from hydrofw.contracts.arrays import Bools, Days, Floats
 from hydrofw.contracts.basin import Basin
-from hydrofw.contracts.flows import Flows, Members, Simulation
+from hydrofw.contracts.flows import Flows, Simulation
 from hydrofw.contracts.period import DAYS_PER_YEAR, SECONDS_PER_DAY, Period
 from hydrofw.fitting.parameter_sets import outputs_of
 from hydrofw.fitting.sampling import interval
@@ -41,10 +41,8 @@ def write_model(folder: Folder, place: str, flows: Flows, basin: Basin, days: Da
         write_by_gauge(folder, f"{place}/components", by_gauge(basin, days, flows.components, period))
     if CHANGE in flows.components:
         both = {"natural": flows.discharge - flows.components[CHANGE], "regulated": flows.discharge}
-        tables = by_gauge(basin, days, both, period)
-        write_by_gauge(
-            folder, f"{place}/natural", {each.name: tables[each.name] for each in basin.gauges if each.regulated}
-        )
+        tables, regulated = by_gauge(basin, days, both, period), [each.name for each in basin.gauges if each.regulated]
+        write_by_gauge(folder, f"{place}/natural", {name: tables[name] for name in regulated})
     if not isinstance(flows, Simulation):
         return
     if flows.state:
@@ -67,7 +65,8 @@ def write_model(folder: Folder, place: str, flows: Flows, basin: Basin, days: Da
         if "mass_balance" in series:
             years = mass_balance(series, basin.latitude)
             if flows.members:
-                years["annual_q05"], years["annual_q95"] = _annual_interval(flows.members, years.index, days, basin)
+                in_year = np.equal.outer(balance_year(days, basin.latitude), years.index.to_numpy()).astype(np.float64)
+                years["annual_q05"], years["annual_q95"] = interval(flows.members.series["mass_balance"] @ in_year)
             folder.table(f"{place}/mass_balance.csv", years)
     if flows.maps:
         with folder.file(f"{place}/maps.nc") as path:
@@ -92,11 +91,6 @@ def shares(parts: Mapping[str, Floats], basin: Basin, days: Bools) -> pd.DataFra
         for name, volume in volumes.items()
     ]
     return pd.DataFrame(rows, columns=["gauge", "component", "share", "q05", "q95"])
-
-
-def _annual_interval(members: Members, years: Iterable[int], days: Days, basin: Basin) -> Floats:
-    in_year = balance_year(days, basin.latitude)[:, None] == np.array([*years])
-    return interval(members.series["mass_balance"] @ in_year.astype(np.float64))
 
 
 def water_balance(simulation: Simulation, basin: Basin) -> pd.DataFrame:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from hydrofw.report.figures import DISCHARGE, chart, date_axis, new_axes
-from hydrofw.report.layout import Block, Bullets, Callout, Chart, Section, figure, listing, section
-from hydrofw.report.series import PALETTE, by_gauge, colours, headline, judged_period, line, scores_at
+from hydrofw.report.hydrographs import interval_chart
+from hydrofw.report.layout import Block, Bullets, Callout, Section, figure, listing, section
+from hydrofw.report.series import by_gauge, headline, judged_period, scores_at
 from hydrofw.store.run import Run
 
 SHOWN_DAYS = 365
@@ -32,7 +32,7 @@ def gauge_answer(run: Run, gauge: str) -> list[Block]:
     return [
         Callout(headline(run, gauge), [*checked(run, gauge, flows), f"{files}."], "plain"),
         expectation(run, gauge),
-        hydrograph(run, name, shown),
+        interval_chart(run, name, shown, f"{shown.index[0]:%Y-%m-%d} to {shown.index[-1]:%Y-%m-%d}"),
         Bullets([*basis(run, gauge)]),
     ]
 
@@ -71,19 +71,6 @@ def expectation(run: Run, gauge: str) -> Callout:
         f"Another year of daily gauging is {worth}.",
     ]
     return Callout("The error to expect, going by other basins", details, "plain")
-
-
-def hydrograph(run: Run, name: str, flows: pd.DataFrame) -> Chart:
-    axes, days = new_axes(DISCHARGE, span="wide"), flows.index.to_numpy()
-    if "q05" in flows:
-        axes.fill_between(days, flows["q05"], flows["q95"], color=PALETTE[0], alpha=0.22, lw=0, label="90 % interval")
-    axes.plot(days, flows[name], **line(run, name, 1))
-    if count := flows["observed"].count():
-        size = 3 if count > len(flows) / 4 else 7
-        axes.plot(days, flows["observed"], ".", color=colours(run)["observed"], ms=size, label="observed")
-    axes.set_ylim(bottom=0)
-    date_axis(axes)
-    return chart(axes, f"{flows.index[0]:%Y-%m-%d} to {flows.index[-1]:%Y-%m-%d}")
 
 
 def basis(run: Run, gauge: str) -> Iterator[str]:

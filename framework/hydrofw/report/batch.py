@@ -6,21 +6,11 @@ import numpy as np
 import pandas as pd
 
 from hydrofw.contracts.protocols import RECOMMENDED
-from hydrofw.report.figures import DISCHARGE, chart, date_axis, new_axes, tick_label
-from hydrofw.report.layout import (
-    Block,
-    Bullets,
-    Callout,
-    Cell,
-    Chart,
-    Group,
-    Section,
-    Table,
-    number,
-    section,
-    write_page,
-)
-from hydrofw.report.series import BASELINES, PALETTE, colours, judged_flows, judged_period, line, ranking
+from hydrofw.report.figures import chart, new_axes, tick_label
+from hydrofw.report.hydrographs import interval_chart
+from hydrofw.report.layout import Block, Bullets, Callout, Cell, Chart, Group, Section, Table, number, section
+from hydrofw.report.rendering import write_page
+from hydrofw.report.series import BASELINES, PALETTE, judged_flows, judged_period, ranking
 from hydrofw.store.batch import FIRST_RANKS, Batch
 
 DRAWN = {"nse": (-0.2, 1), "kge": (-0.2, 1), "pbias": (-50, 50)}
@@ -88,15 +78,9 @@ def _hydrograph(batch: Batch, name: str) -> list[Chart]:
     if not (models := ranking(run, gauge)):
         return []
     flows = judged_flows(run, gauge).iloc[-SHOWN_DAYS:]
-    axes = new_axes(DISCHARGE, span="wide", height=2.2)
     if run.has(bands := f"models/{models[0]}/bands/{gauge}.csv"):
-        low, high = run.table(bands).reindex(flows.index).to_numpy().T
-        axes.fill_between(flows.index, low, high, color=colours(run)[models[0]], alpha=0.2, lw=0, label="90 % interval")
-    for column in flows.columns.intersection(["observed", models[0]]):
-        axes.plot(flows.index, flows[column], **line(run, column, 0.9))
-    axes.set_ylim(bottom=0)
-    date_axis(axes)
-    return [chart(axes, f"The {judged_period(run, gauge)} period at {gauge}")]
+        flows = flows.join(run.table(bands))
+    return [interval_chart(run, models[0], flows, f"The {judged_period(run, gauge)} period at {gauge}")]
 
 
 def _run_cell(batch: Batch, name: str) -> Cell:
@@ -179,9 +163,7 @@ def _each_run(batch: Batch) -> Section | None:
     scores = _simulations(batch)
     order = pd.MultiIndex.from_frame(scores[["run", "gauge"]].drop_duplicates())
     models, cells = _by_model(batch, scores.pivot(index=["run", "gauge"], columns="model", values="value").loc[order])
-    rows: list[list[str | Cell]] = [
-        [_run_cell(batch, name), gauge, *row] for (name, gauge), row in zip(order, cells, strict=True)
-    ]
+    rows = [(_run_cell(batch, name), gauge, *row) for (name, gauge), row in zip(order, cells, strict=True)]
     caption = "scores.csv has every metric and period. With --reports, each run has a page of its own."
     return section("Runs", [_folded(Table(["Run", "Gauge", *models], rows, "NSE of each run", caption))])
 

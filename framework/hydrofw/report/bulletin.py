@@ -8,20 +8,9 @@ from matplotlib.axes import Axes
 
 from hydrofw.contracts.protocols import RECOMMENDED
 from hydrofw.report.figures import DISCHARGE, GREY, chart, new_axes
-from hydrofw.report.layout import (
-    Block,
-    Bullets,
-    Callout,
-    Cell,
-    Chart,
-    Section,
-    Table,
-    figure,
-    number,
-    render_page,
-    section,
-)
-from hydrofw.report.series import PALETTE
+from hydrofw.report.layout import Block, Bullets, Callout, Cell, Chart, Section, Table, figure, number, section
+from hydrofw.report.rendering import render_page
+from hydrofw.report.series import BLACK, PALETTE
 
 FANS = (("q05", "q95", "90 % band", 0.18), ("q25", "q75", "50 % band", 0.35))
 WATCH_FROM, WARN_FROM = 0.1, 0.5
@@ -29,7 +18,6 @@ WATCH_FROM, WARN_FROM = 0.1, 0.5
 SHOWN_DAYS = 14
 DAY = "%a\N{NO-BREAK SPACE}%d\N{NO-BREAK SPACE}%b"
 BAND = ("5\N{NO-BREAK SPACE}%", "95\N{NO-BREAK SPACE}%")
-VOLUME = ("volume_hm3", "q05", "q95")
 Tables = Mapping[str, pd.DataFrame]
 """The day's files, by name."""
 
@@ -48,7 +36,7 @@ def bulletin_page(
     first = [Callout("Today's data", warnings, "doubtful")] if warnings else []
     for name, rows in tables["energy"].groupby("name", sort=False) if "energy" in tables else ():
         caption = "At the forecast flow, and at the ends of its band."
-        body = table_rows(rows["valid_date"].dt.strftime(DAY), rows, ("energy_mwh", "q05", "q95"))
+        body = flow_rows(rows["valid_date"].dt.strftime(DAY), rows, "energy_mwh")
         sections.append(Section(f"Energy at {name}", [Table(["Day", "Energy (MWh)", *BAND], body, "", caption)]))
     subtitle = (
         f"Forecast of daily mean flow, from what was known at the end of {table['issue_date'].iloc[0]:%a %Y-%m-%d}"
@@ -63,20 +51,16 @@ def gauge_blocks(tables: Tables, thresholds: Sequence[float]) -> list[Block]:
     week, inputs = tables["week"][tables["week"]["model"] == model], tables["inputs"].set_index("date")
     shown, odds = inputs.loc[issue - pd.Timedelta(days=SHOWN_DAYS) :], [f"Odds over {each:g}" for each in thresholds]
     reason = "" if model == RECOMMENDED else ", whose past forecasts erred least"
+    source = f"From {model}{reason}; forecast.csv has every model. Nine flows in ten should lie from 5 to 95 %."
+    days = rows["valid_date"].dt.strftime("%a\N{NO-BREAK SPACE}%d")
     blocks: list[Block] = [
         headline(rows, week, inputs["discharge"].dropna(), thresholds),
         fan(rows, shown.loc[:issue], thresholds),
         weather_chart(shown, issue),
-        Table(
-            ["Day", "Flow (m³/s)", *BAND, *odds],
-            table_rows(
-                rows["valid_date"].dt.strftime("%a\N{NO-BREAK SPACE}%d"), rows, ("discharge", "q05", "q95"), thresholds
-            ),
-            caption=f"From {model}{reason}; forecast.csv has every model. Nine flows in ten should lie from 5 to 95 %.",
-        ),
+        Table(["Day", "Flow (m³/s)", *BAND, *odds], flow_rows(days, rows, "discharge", thresholds), "", source),
         Table(
             ["Days ahead", "Volume (hm³)", *BAND, *(f"{each} on any day" for each in odds)],
-            table_rows(week["days"].astype(str), week, VOLUME, thresholds),
+            flow_rows(week["days"].astype(str), week, "volume_hm3", thresholds),
             "In all",
             "1 hm³ is a million m³.",
         ),
@@ -84,15 +68,15 @@ def gauge_blocks(tables: Tables, thresholds: Sequence[float]) -> list[Block]:
     if (season := tables.get("season")) is not None:
         title = f"Seasonal outlook, {season['start'].iloc[0]:%d %b} to {season['end'].iloc[0]:%d %b %Y}"
         caption = "From today's snow, ice and groundwater, under the weather of past years."
-        blocks.append(
-            Table(["Model", "Volume (hm³)", *BAND], table_rows(season["model"], season, VOLUME), title, caption)
-        )
+        body = flow_rows(season["model"], season, "volume_hm3")
+        blocks.append(Table(["Model", "Volume (hm³)", *BAND], body, title, caption))
     return blocks
 
 
-def table_rows(
-    labels: "pd.Series[str]", rows: pd.DataFrame, columns: Sequence[str], thresholds: Sequence[float] = ()
+def flow_rows(
+    labels: "pd.Series[str]", rows: pd.DataFrame, column: str, thresholds: Sequence[float] = ()
 ) -> list[list[object]]:
+    columns = column, "q05", "q95"
     return [
         [label, *(number(row[name]) for name in columns), *(odds_cell(row[f"odds_over_{t:g}"]) for t in thresholds)]
         for label, row in zip(labels, rows.to_dict("records"), strict=True)
@@ -134,19 +118,12 @@ def fan(rows: pd.DataFrame, past: pd.DataFrame, thresholds: Sequence[float]) -> 
     axes.plot(days, np.append(now, rows["discharge"]), color=PALETTE[0], lw=2, marker=".", label="forecast")
     axes.plot(past["simulated"], color=GREY, lw=1, ls="--", label="simulated, without the gauge")
     if past["discharge"].notna().any():
-        axes.plot(past["discharge"], color="#1c2530", marker=".", label="observed")
+        axes.plot(past["discharge"], color=BLACK, marker=".", label="observed")
     axes.set_ylim(bottom=0)
     for threshold in (each for each in thresholds if each < 2 * axes.get_ylim()[1]):
         axes.axhline(threshold, color=PALETTE[1], lw=1, ls=":", label="threshold")
-        axes.text(
-            0.01,
-            threshold,
-            f"{threshold:g}",
-            color=PALETTE[1],
-            size=9,
-            va="bottom",
-            transform=axes.get_yaxis_transform(),
-        )
+        frame = axes.get_yaxis_transform()
+        axes.text(0.01, threshold, f"{threshold:g}", color=PALETTE[1], size=9, va="bottom", transform=frame)
         axes.set_ylim(top=max(axes.get_ylim()[1], 1.1 * threshold))
     return dated(axes, past.index[-1], "Flow")
 
@@ -166,7 +143,6 @@ def weather_chart(inputs: pd.DataFrame, issue: pd.Timestamp) -> Chart:
 
 def dated(axes: Axes, issue: pd.Timestamp, title: str, caption: str = "") -> Chart:
     axes.axvline(issue, color=GREY, lw=0.8)  # type: ignore[arg-type]
-    axes.margins(x=0.02)
     weeks = pd.date_range(issue - pd.Timedelta(days=SHOWN_DAYS), pd.Timestamp(axes.get_xlim()[1], unit="D"), freq="7D")
     axes.set_xticks(weeks, weeks.strftime("%d %b"))
     return chart(axes, title, caption)

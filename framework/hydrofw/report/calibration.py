@@ -3,9 +3,9 @@
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
-from hydrofw.report.figures import chart, new_axes
+from hydrofw.report.figures import chart, draw_lines, new_axes
 from hydrofw.report.layout import Block, Bullets, Cell, Chart, Group, Section, Table, figure, listing, number, section
-from hydrofw.report.series import colours, line, model_cell, model_tables
+from hydrofw.report.series import BLACK, colours, model_cell, model_tables
 from hydrofw.store.run import Run
 
 OBJECTIVES_SHOWN = 6
@@ -62,7 +62,7 @@ def convergence(run: Run, histories: dict[str, pd.DataFrame], label: str) -> Cha
             record = run.record["models"][model]
             evaluations = record.get("searched", record["evaluations"])
             counts, scores = [*history["evaluations"], evaluations], [*history[label], history[label].iloc[-1]]
-            axes.step(counts, scores, where="post", **line(run, model, 1.6))
+            draw_lines(axes, run, {model: pd.Series(scores, counts)}, 1.6, drawstyle="steps-post")
             shown += scores[max(sum(count <= evaluations / 10 for count in counts) - 1, 0) :]
     if (margin := (max(shown, default=0) - min(shown, default=0)) / 10) > 0:
         axes.set_ylim(min(shown) - margin, max(shown) + margin)
@@ -75,8 +75,7 @@ def convergence(run: Run, histories: dict[str, pd.DataFrame], label: str) -> Cha
 def trade_off(run: Run, model: str, front: pd.DataFrame, across: str, up: str) -> Chart:
     axes, chosen = new_axes(up, across, height=2.8), front[front["chosen"].astype(bool)]
     axes.scatter(front[across], front[up], s=14, color=colours(run)[model], lw=0, label=f"Pareto set of {model}")
-    axes.scatter(chosen[across], chosen[up], s=70, color=colours(run)["observed"], label="the chosen compromise")
-    axes.margins(x=0.04)
+    axes.scatter(chosen[across], chosen[up], s=70, color=BLACK, label="the chosen compromise")
     axes.xaxis.set_major_locator(MaxNLocator(5))
     return chart(axes, f"{model}: trade-off between objectives")
 

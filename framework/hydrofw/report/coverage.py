@@ -9,9 +9,10 @@ from hydrofw.contracts.arrays import Floats
 from hydrofw.contracts.basin import Basin
 from hydrofw.contracts.period import Period
 from hydrofw.io.spells import runs
-from hydrofw.report.figures import DISCHARGE, GREY, chart, date_axis, new_axes
-from hydrofw.report.layout import Block, Bullets, Callout, Chart, section, write_page
+from hydrofw.report.figures import DISCHARGE, GREY, chart, date_axes
+from hydrofw.report.layout import Block, Bullets, Callout, Chart, section
 from hydrofw.report.maps import basin_map, hypsometry
+from hydrofw.report.rendering import write_page
 
 Records = Mapping[str, Mapping[str, Floats]]
 PRESENT, MISSING = "#7fa8cf", "#b3372b"
@@ -51,7 +52,7 @@ def write_check(
 def coverage(records: Records, periods: Mapping[str, Period], span: Period) -> Chart:
     rows = [(f"{variable}, {name}", each) for variable in AXES for name, each in records.get(variable, {}).items()]
     rows = rows[:MOST_ROWS]
-    axes, days = new_axes(span="wide", height=0.8 + 0.42 * len(rows)), _edges(span)
+    axes, days = date_axes(height=0.8 + 0.42 * len(rows)), _edges(span)
     for row, (label, each) in enumerate(rows):
         axes.broken_barh([(days[0], len(span))], (row, 0.4), color=PRESENT, label="data")
         if gaps := [(days[run.start], run.stop - run.start) for run in runs(np.isnan(each))]:
@@ -63,15 +64,13 @@ def coverage(records: Records, periods: Mapping[str, Period], span: Period) -> C
         axes.plot([start + len(span) / 500, end - len(span) / 500], [-0.8] * 2, color=GREY, solid_capstyle="butt")
         axes.text((start + end) / 2, -0.92, label, size=9, color=GREY, ha="center")
     axes.set(ylim=(len(rows) - 0.4, -1.4), yticks=[], xlim=(days[0], days[-1]))
-    date_axis(axes)
     return chart(axes, "Days with data", "As measured, before any gap is filled.")
 
 
 def values(variable: str, sources: Mapping[str, Floats], span: Period) -> Chart:
-    axes = new_axes(AXES[variable], span="wide", height=2.2)
+    axes = date_axes(AXES[variable], height=2.2)
     for name, each in list(sources.items())[:MOST_LINES]:
         axes.plot(span.days, each, linewidth=0.6, label=name)
-    date_axis(axes)
     caption = f"The first {MOST_LINES} sources." * (len(sources) > MOST_LINES)
     return chart(axes, AXES[variable].partition(" (")[0], caption)
 

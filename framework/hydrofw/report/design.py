@@ -11,9 +11,9 @@ from matplotlib.axes import Axes
 
 from hydrofw.contracts.arrays import Floats
 from hydrofw.report.criteria import Q95_BIAS
-from hydrofw.report.figures import DISCHARGE, MONTH_STARTS, chart, log_axis, new_axes, season_axis
+from hydrofw.report.figures import DISCHARGE, MONTH_STARTS, band, chart, draw_observed, log_axis, new_axes, season_axes
 from hydrofw.report.layout import Block, Callout, Cell, Chart, Group, Section, Table, figure, number, section
-from hydrofw.report.series import PALETTE, by_gauge, colours, model_cell
+from hydrofw.report.series import PALETTE, by_gauge, design_summary, interval_cell, model_cell
 from hydrofw.store.run import Run
 
 EXCEEDED = (5, 50, 75, 90, 95)
@@ -41,6 +41,7 @@ CHANGE_CAPTION = (
     "today's, changed by as much, with both intervals combined. They are in scenarios/design.csv. A stated change "
     "scales storms like other days, so a fall in the floods is no ground for a smaller spillway."
 )
+ALL_OBSERVED = "observed, test period included"
 TOLERANCE = Q95_BIAS.aim / 100
 """The relative error beyond which a model's own figure is marked."""
 REACH = 2
@@ -52,16 +53,15 @@ def design(run: Run) -> Section | None:
         "Each figure has its 90 % interval in brackets. Flows are daily means, which understate a flood's instant "
         "peak, most of all in a small basin. Q95 is the flow exceeded on 95 % of days, and a low week is a "
         "year's lowest seven-day mean."
-    ) + " P90 is the energy reached in 90 % of years, and firm power is reached on 95 % of days." * run.has(
-        "plants.csv"
     )
+    if run.has("plants.csv"):
+        introduction += " P90 is the energy reached in 90 % of years, and firm power is reached on 95 % of days."
     return section("Design figures", by_gauge(run, gauge_design), introduction)
 
 
 def gauge_design(run: Run, gauge: str) -> list[Block]:
-    if not run.has(f"design/{gauge}/summary.csv"):
+    if (figures := design_summary(run, gauge)) is None:
         return series_table(run, gauge)
-    figures = run.table(f"design/{gauge}/summary.csv").set_index("figure")
     basis = run.table("design.csv").set_index("gauge").to_dict("index")[gauge]
     model, years, observed = basis["model"], basis["years"], basis["observed_days"]
     source = (
@@ -75,7 +75,7 @@ def gauge_design(run: Run, gauge: str) -> list[Block]:
     )
     return [
         *disagreement(run, gauge, figures),
-        *figure_tables(run, gauge, caption),
+        *figure_tables(run, gauge, figures, caption),
         flood_chart(run, gauge, figures, years),
         duration_chart(run, gauge, figures),
         dependable_chart(figures),
@@ -83,11 +83,10 @@ def gauge_design(run: Run, gauge: str) -> list[Block]:
     ]
 
 
-def figure_tables(run: Run, gauge: str, caption: str) -> Iterator[Table]:
+def figure_tables(run: Run, gauge: str, flows: pd.DataFrame, caption: str) -> Iterator[Table]:
     """The river's and its plants' figures today, and in each other climate."""
-    flows, plants = run.table(f"design/{gauge}/summary.csv").set_index("figure"), plants_at(run, gauge)
     rows = {("", name): [f"{label} (m³/s)", interval_cell(*flows.loc[name])] for name, label in FLOWS.items()}
-    for plant in plants:
+    for plant in run.table("plants.csv").query("gauge == @gauge")["name"] if run.has("plants.csv") else ():
         for name, *values in run.table(f"plants/{plant}/summary.csv").to_numpy():
             rows[plant, name] = [f"{plant}: {ENERGY[name]}", interval_cell(*values)]
     climates = list(other_climates(run, gauge).items())
@@ -96,10 +95,6 @@ def figure_tables(run: Run, gauge: str, caption: str) -> Iterator[Table]:
         header = ["", "Today", *(text for name in shown for text in (name, "Change (%)"))]
         cells = [[*row, *(cell for each in shown.values() for cell in each[key])] for key, row in rows.items()]
         yield Table(header, cells, "", "" if first else caption + CHANGE_CAPTION * bool(shown))
-
-
-def plants_at(run: Run, gauge: str) -> list[str]:
-    return list(run.table("plants.csv").query("gauge == @gauge")["name"]) if run.has("plants.csv") else []
 
 
 def other_climates(run: Run, gauge: str) -> dict[str, dict[tuple[str, str], list[Cell]]]:
@@ -114,16 +109,8 @@ def other_climates(run: Run, gauge: str) -> dict[str, dict[tuple[str, str], list
 
 def ends(row: Any, column: str) -> tuple[Any, Any, Any]:
     """The median, and the two ends of its interval."""
-    return (
-        (row[column], row[f"{column}_low"], row[f"{column}_high"])
-        if column
-        else (row["value"], row["low"], row["high"])
-    )
-
-
-def interval_cell(median: float, low: float, high: float, form: str = "", unit: str = "") -> Cell:
-    middle, lowest, highest = (figure(value, form) for value in (median, low, high))
-    return Cell(f"{middle}{unit}" + f" ({lowest} to {highest})" * (lowest != highest), numeric=True)
+    prefix = f"{column}_" if column else ""
+    return row[column or "value"], row[f"{prefix}low"], row[f"{prefix}high"]
 
 
 def disagreement(run: Run, gauge: str, figures: pd.DataFrame) -> list[Block]:
@@ -142,7 +129,7 @@ def disagreement(run: Run, gauge: str, figures: pd.DataFrame) -> list[Block]:
 
 def shaded(axes: Axes, at: Any, rows: pd.DataFrame, label: str, colour: str = PALETTE[0], column: str = "") -> None:
     median, low, high = ends(rows, column)
-    axes.fill_between(at, low, high, color=colour, alpha=0.17, lw=0, label="" if column else "90 % interval")
+    band(axes, at, low, high, colour, "" if column else "90 % interval")
     axes.plot(at, median, color=colour, lw=1.7, label=label)
 
 
@@ -164,25 +151,22 @@ def flood_chart(run: Run, gauge: str, figures: pd.DataFrame, years: int) -> Char
     maxima = run.table(f"design/{gauge}/annual_maxima.csv")
     if len(seen := maxima.reindex(columns=["observed"])["observed"].dropna().sort_values(ascending=False)):
         periods = (len(seen) + 0.12) / (np.arange(len(seen)) + 0.56)
-        axes.plot(gumbel(periods), seen, ".", color=colours(run)["observed"], label="observed, test period included")
+        draw_observed(axes, gumbel(periods), seen, label=ALL_OBSERVED)
     axes.set_xticks(gumbel(floods.index), [str(each) for each in floods.index])
-    axes.margins(x=0.03)
-    axes.set_ylim(bottom=0)
     caption = (
         f"A generalised extreme value distribution, fitted to {years} annual maxima of daily flow by L-moments"
         f"{'' if len(seen) else '. No whole year was observed, so all are simulated'}. Beyond "
         f"about {REACH * years} years it is an extrapolation, whose shape rests largely on other rivers. Lake "
         "outbursts and storms unlike those of these years are not in it."
     )
-    return chart(axes, "Floods by return period", caption)
+    return chart(axes, "Floods by return period", caption, from_zero=True)
 
 
 def duration_chart(run: Run, gauge: str, figures: pd.DataFrame) -> Chart:
     curve, axes = numbered(figures, r"q(\d+)"), new_axes(DISCHARGE, "Days on which it is exceeded (%)")
     shaded(axes, curve.index.to_numpy(float), curve, "design")
     if "observed" in (own := durations(run, gauge)):
-        label = "observed, test period included"
-        axes.plot(own.index, own["observed"], ".", color=colours(run)["observed"], label=label)
+        draw_observed(axes, own.index, own["observed"], label=ALL_OBSERVED)
     axes.set_xlim(0, 100)
     if (curve["low"] > 0).all():
         log_axis(axes)
@@ -190,13 +174,11 @@ def duration_chart(run: Run, gauge: str, figures: pd.DataFrame) -> Chart:
 
 
 def dependable_chart(figures: pd.DataFrame) -> Chart:
-    axes, middles = new_axes(DISCHARGE), np.add.outer(MONTH_STARTS, [5, 15, 25]).ravel()
+    axes, middles = season_axes(DISCHARGE), np.add.outer(MONTH_STARTS, [5, 15, 25]).ravel()
     median = numbered(figures, r"ten_day_(\d+)_dependable_50")["value"]
     axes.plot(middles, median, color=PALETTE[1], lw=1.3, label="in 50 % of years")
     shaded(axes, middles, numbered(figures, r"ten_day_(\d+)_dependable_90"), "in 90 % of years")
-    season_axis(axes)
-    axes.set_ylim(bottom=0)
-    return chart(axes, "Dependable flow", "The ten-day mean that is reached.")
+    return chart(axes, "Dependable flow", "The ten-day mean that is reached.", from_zero=True)
 
 
 def durations(run: Run, gauge: str) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""Drawing: start with `new_axes`, plot on them, and finish with `chart`.
+"""Drawing: start with `new_axes` or its like, plot on them, and finish with `chart`.
 
 Pyplot, layout engines and matplotlib's tick objects each cost more than the drawing, so none is used.
 """
@@ -8,10 +8,12 @@ import html
 import io
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.collections import Collection, PathCollection
@@ -23,20 +25,23 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import FixedFormatter, FixedLocator, LogLocator, MaxNLocator
 
 from hydrofw.report.layout import Chart, Key, Scale
+from hydrofw.report.series import BASELINES, BLACK, colours
+from hydrofw.store.run import Run
 
 INCHES = {"wide": 10.5, "half": 5.1, "third": 3.3}
 POINTS_PER_INCH = 72
 GREY = "#566270"
 DISCHARGE = "Discharge (m³/s)"
 MONTH_STARTS = np.array([1, 32, 60, 91, 121, 152, 182, 213, 244, 274, 305, 335])
+MID_MONTHS = MONTH_STARTS + 15
 
 
-def new_axes(ylabel: str = "", xlabel: str = "", *, span: str = "half", height: float = 3.0) -> Axes:
-    """Axes across the whole page (`wide`), or a `half` or a `third` of it."""
-    width, left, bottom = INCHES[span], 0.78, 0.5 if xlabel else 0.3
+def new_axes(ylabel: str = "", xlabel: str = "", *, span: str = "half", height: float = 3, left: float = 0.78) -> Axes:
+    """Axes across the whole page (`wide`), or a `half` or a `third` of it. Height and left margin are in inches."""
+    width, bottom = INCHES[span], 0.5 if xlabel else 0.3
     figure = Figure((width, height), POINTS_PER_INCH)
     axes = figure.add_axes((left / width, bottom / height, 1 - (left + 0.2) / width, 1 - (bottom + 0.1) / height))
-    axes.margins(x=0)
+    axes.margins(x=0.03)
     axes.set_xlabel(xlabel)
     axes.set_ylabel(ylabel)
     axes.xaxis.set_major_formatter(lambda value, _: tick_label(value).replace(",", ""))  # it may be a year
@@ -50,18 +55,29 @@ def tick_label(value: float, _: float = 0) -> str:
     return f"{round(value, 10) + 0:,.8g}".replace("-", "−")
 
 
-def date_axis(axes: Axes, ticks: int = 12) -> None:
-    locator = AutoDateLocator(minticks=2, maxticks=ticks)  # type: ignore[no-untyped-call]
+def date_axes(ylabel: str = "", span: str = "wide", height: float = 3) -> Axes:
+    axes = new_axes(ylabel, span=span, height=height)
+    axes.margins(x=0)
+    locator = AutoDateLocator(minticks=2, maxticks=12 if span == "wide" else 7)  # type: ignore[no-untyped-call]
     axes.xaxis.set_major_locator(locator)
     formats = ["%Y", "%b %Y", "%d %b", *["%H:%M"] * 3], ["", "%b %Y", "%b %Y", *["%d %b"] * 3]
     axes.xaxis.set_major_formatter(ConciseDateFormatter(locator, None, formats[0], None, formats[1]))  # type: ignore[no-untyped-call]
+    return axes
 
 
-def season_axis(axes: Axes) -> None:
+def season_axes(ylabel: str, height: float = 3) -> Axes:
     """For x as the day of the year."""
+    axes = new_axes(ylabel, height=height)
     axes.xaxis.set_major_locator(FixedLocator(MONTH_STARTS[::2].tolist()))
     axes.xaxis.set_major_formatter(FixedFormatter(["Jan", "Mar", "May", "Jul", "Sep", "Nov"]))
     axes.set_xlim(1, 366)
+    return axes
+
+
+def year_axes(ylabel: str) -> Axes:
+    axes = new_axes(ylabel)
+    axes.xaxis.set_major_locator(MaxNLocator(7, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+    return axes
 
 
 def log_axis(axes: Axes) -> None:
@@ -71,8 +87,26 @@ def log_axis(axes: Axes) -> None:
     axes.yaxis.set_major_formatter(tick_label)
 
 
-def chart(axes: Axes, title: str, caption: str = "", scale: Scale | None = None) -> Chart:
+def draw_lines(axes: Axes, run: Run, series: pd.DataFrame | Mapping[str, Any], width: float, **style: Any) -> None:
+    """Series named for models, baselines or `observed`, each in its own colour against its index."""
+    for name, values in series.items():
+        order = 2.2 if name == "observed" else 2.1 if name == run.recommended else 2
+        look = {"lw": width * (1.35 if name == "observed" else 1), "ls": ":" if name in BASELINES else "-", **style}
+        axes.plot(values.index.to_numpy(), values, color=colours(run)[str(name)], zorder=order, label=name, **look)
+
+
+def draw_observed(axes: Axes, at: Any, values: Any, size: float = 3, label: str = "observed") -> None:
+    axes.plot(at, values, "o", ms=size, color=BLACK, label=label)
+
+
+def band(axes: Axes, at: Any, low: Any, high: Any, colour: str, label: str = "") -> None:
+    axes.fill_between(at, low, high, color=colour, alpha=0.2, lw=0, label=label)
+
+
+def chart(axes: Axes, title: str, caption: str = "", scale: Scale | None = None, *, from_zero: bool = False) -> Chart:
     """Whatever was drawn with a `label` goes into the legend."""
+    if from_zero:
+        axes.set_ylim(bottom=0)
     figure, drawn = axes.figure, io.StringIO()
     assert isinstance(figure, Figure)
     frame = "".join(frame_elements(axes)) if axes.axison else ""

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from hydrofw.report.figures import DISCHARGE, chart, new_axes
+from hydrofw.report.figures import DISCHARGE, chart, draw_lines, new_axes
 from hydrofw.report.layout import Block, Cell, Chart, Section, Table, figure, number, section
-from hydrofw.report.series import by_gauge, judged_flows, judged_period, line, model_cell
+from hydrofw.report.series import by_gauge, judged_flows, judged_period, model_cell
 from hydrofw.store.run import Run
 
 DAYS_SHOWN = 7
@@ -53,10 +53,8 @@ def mean_errors(events: pd.DataFrame) -> list[Cell]:
 def largest_flood(run: Run, flows: pd.DataFrame, events: pd.DataFrame, name: str) -> Chart:
     peak = pd.Timestamp(events.nlargest(1, "observed_peak")["peak_date"].item())
     offsets = range(-DAYS_SHOWN, DAYS_SHOWN + 1)
-    around = flows.reindex(peak + pd.to_timedelta(offsets, unit="D"))
+    around = flows.reindex(peak + pd.to_timedelta(offsets, unit="D")).set_axis(offsets)
     axes = new_axes(DISCHARGE, f"Days from {peak:%Y-%m-%d}", span="third", height=2.5)
-    for column in around.columns:
-        axes.plot(offsets, around[column], **line(run, column, 1.8 if column == "observed" else 1.2))
+    draw_lines(axes, run, around, 1.2)
     axes.set_xticks([-6, -3, 0, 3, 6])
-    axes.set_ylim(bottom=0)
-    return chart(axes, f"Largest flood of {name} m³/s")
+    return chart(axes, f"Largest flood of {name} m³/s", from_zero=True)

@@ -3,9 +3,10 @@
 import pandas as pd
 
 from hydrofw.report.criteria import COVERAGE, Grade
-from hydrofw.report.figures import DISCHARGE, GREY, chart, date_axis, new_axes
-from hydrofw.report.layout import Block, Cell, Chart, Section, Table, number, section
-from hydrofw.report.series import BASELINES, by_gauge, colours, line, model_cell, ranking
+from hydrofw.report.figures import GREY, chart, draw_lines, new_axes
+from hydrofw.report.hydrographs import interval_chart
+from hydrofw.report.layout import Block, Cell, Chart, Section, Table, figure, number, section
+from hydrofw.report.series import BASELINES, by_gauge, colours, model_cell, ranking, table_rows
 from hydrofw.store.run import Run
 
 SHOWN_DAYS = 30
@@ -42,9 +43,8 @@ def gauge_forecasts(run: Run, gauge: str) -> list[Block]:
 
 def best_forecaster(run: Run, gauge: str) -> str:
     """`recommended`, or else the model with the least CRPS over the leads."""
-    rows = run.scores[
-        (run.scores["gauge"] == gauge) & run.scores["lead"].notna() & run.scores["model"].isin(run.models)
-    ]
+    rows = run.scores[(run.scores["gauge"] == gauge) & run.scores["lead"].notna()]
+    rows = rows[rows["model"].isin(run.models)]
     crps = rows[rows["metric"] == "crps"].groupby("model")["value"].mean()
     return str(run.recommended or (crps.idxmin() if len(crps) else next(iter(rows["model"]), "")))
 
@@ -56,12 +56,11 @@ def by_lead(run: Run, rows: pd.DataFrame, metric: str) -> pd.DataFrame:
 
 def skill_chart(run: Run, skill: pd.DataFrame, metric: str) -> Chart:
     axes = new_axes(metric.upper(), "Lead (days)")
-    for name, values in zip(skill.index, skill.to_numpy(), strict=True):
-        axes.plot(skill.columns, values, **line(run, name, 1.8), marker=".")
+    draw_lines(axes, run, skill.T, 1.8, marker=".")
     axes.set_xticks(skill.columns)
-    axes.margins(x=0.04)
     if metric == "nse":
-        axes.set_ylim(bottom=max(axes.get_ylim()[0], min(-0.1, skill.drop(index="persistence").min().min() - 0.05)))
+        lowest = skill[skill.index != "persistence"].min().min()
+        axes.set_ylim(bottom=max(axes.get_ylim()[0], min(-0.1, lowest - 0.05)))
     return chart(axes, "Skill against lead")
 
 
@@ -79,20 +78,14 @@ def flood_chart(run: Run, gauge: str, model: str) -> Chart:
     table = run.forecasts(gauge)
     lead = table["lead"].min()
     own = table[(table["model"] == model) & (table["lead"] == lead)].set_index("valid_date")
-    return band_chart(run, model, own, SHOWN_DAYS, f"{model}, {lead} day(s) ahead")
+    return band_chart(run, model, own.rename(columns={"discharge": model}), SHOWN_DAYS, f"{model}, {lead} day(s) ahead")
 
 
 def band_chart(run: Run, model: str, table: pd.DataFrame, around: int, title: str, span: str = "half") -> Chart:
     """So many days around the largest flood."""
     peak = int(table["observed"].argmax())
     table = table.iloc[max(peak - around, 0) : peak + around + 1]
-    axes, days = new_axes(DISCHARGE, span=span), table.index.to_numpy()
-    axes.fill_between(days, table["q05"], table["q95"], color=colours(run)[model], alpha=0.2, lw=0, label="90 % band")
-    axes.plot(days, table["discharge"], **line(run, model))
-    axes.plot(days, table["observed"], ".", color=colours(run)["observed"], ms=4, label="observed")
-    axes.set_ylim(bottom=0)
-    date_axis(axes, 7)
-    return chart(axes, f"{title}, around the largest test flood")
+    return interval_chart(run, model, table, f"{title}, around the largest test flood", span)
 
 
 def warnings(run: Run) -> list[Table]:
@@ -100,15 +93,10 @@ def warnings(run: Run) -> list[Table]:
         return []
     table = run.table("warnings.csv").sort_values(["gauge", "threshold", "lead"], kind="stable")
     best = {gauge: best_forecaster(run, gauge) for gauge in run.gauges}
-    rows = [
-        [
-            *(row["gauge"], number(row["threshold"], "g"), number(row["lead"], ".0f"), model_cell(run, row["model"])),
-            *(number(row[name], ".0f") for name in ("hits", "misses", "false_alarms")),
-            number(row["brier"], ".4f"),
-        ]
-        for row in table.to_dict("records")
-        if row["gauge"] in best and row["model"] in (best[row["gauge"]], "persistence")
-    ]
+    shown = table["gauge"].isin(best) & (table["model"].eq(table["gauge"].map(best)) | table["model"].eq("persistence"))
+    counts = dict.fromkeys(("hits", "misses", "false_alarms"), ".0f")
+    table = table.loc[shown, ["gauge", "threshold", "lead", "model", *counts, "brier"]]
+    rows = table_rows(run, table, threshold="g", lead=".0f", brier=".4f", **counts)
     header = ["Gauge", "Threshold (m³/s)", "Lead (d)", "Model", "Hits", "Misses", "False alarms", "Brier score"]
     caption = (
         "Counted in days, with a warning at a probability of 50 % or more. A gauge with no declared threshold has "
@@ -164,7 +152,7 @@ def gauge_bands(run: Run, gauge: str) -> list[Block]:
         for lead in own["lead"].unique()
     ]
     flows = run.discharge(gauge).loc[slice(*run.record["periods"]["test"])]
-    shown = flows.assign(discharge=flows[best]).join(run.table(f"models/{best}/bands/{gauge}.csv"))
+    shown = flows[[best, "observed"]].join(run.table(f"models/{best}/bands/{gauge}.csv"))
     return [
         Table(["Model", "", *groups], rows, "", "coverage.csv has every model at every lead."),
         band_chart(run, best, shown, 3 * SHOWN_DAYS, f"{best}, simulated", "wide"),
@@ -173,4 +161,4 @@ def gauge_bands(run: Run, gauge: str) -> list[Block]:
 
 def coverage_cell(share: float, group: str) -> Cell:
     missed = group == "all" and COVERAGE.grade(100 * share) != Grade.USABLE
-    return Cell(number(100 * share, ".0f").text, numeric=True, strong=group == "all", flagged=missed)
+    return Cell(figure(100 * share, ".0f"), numeric=True, strong=group == "all", flagged=missed)

@@ -1,11 +1,10 @@
 """The glaciers' mass balance and area."""
 
 import pandas as pd
-from matplotlib.ticker import MaxNLocator
 
-from hydrofw.report.figures import GREY, chart, date_axis, new_axes
+from hydrofw.report.figures import GREY, band, chart, date_axes, draw_lines, year_axes
 from hydrofw.report.layout import Chart, Section, figure, section
-from hydrofw.report.series import colours, line, model_tables
+from hydrofw.report.series import colours, model_tables
 from hydrofw.store.run import Run
 
 
@@ -18,24 +17,19 @@ def glaciers(run: Run) -> Section | None:
 
 
 def mass_balance(run: Run, balances: dict[str, pd.DataFrame]) -> Chart:
-    axes = new_axes("Water equivalent (mm)")
+    axes = year_axes("Water equivalent (mm)")
     axes.axhline(0, color=GREY, lw=0.7)
     for model, table in balances.items():
-        axes.plot(table["year"], table["annual_mm"], **line(run, model), marker=".")
+        draw_lines(axes, run, {model: table.set_index("year")["annual_mm"]}, 1.3, marker=".")
         if "annual_q05" in table:
-            ends = table["annual_q05"], table["annual_q95"]
-            axes.fill_between(table["year"], *ends, color=colours(run)[model], alpha=0.18, lw=0)
-    axes.margins(x=0.03)
-    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+            band(axes, table["year"], table["annual_q05"], table["annual_q95"], colours(run)[model])
     means = ", ".join(f"{model} {figure(table['annual_mm'].mean(), '+,.0f')}" for model, table in balances.items())
     shaded = " The shading holds 90 % of the posterior." * any("annual_q05" in table for table in balances.values())
     return chart(axes, "Annual mass balance", f"Mean in mm a year: {means}.{shaded}")
 
 
 def area(run: Run, areas: dict[str, "pd.Series[float]"]) -> Chart:
-    axes = new_axes("Area (km²)")
-    for model, values in areas.items():
-        axes.plot(values.index.to_numpy(), values, **line(run, model, 1.6))
+    axes = date_axes("Area (km²)", "half")
+    draw_lines(axes, run, areas, 1.6)
     axes.set_ylim(0, 1.08 * max(values.max() for values in areas.values()) or 1)
-    date_axis(axes, 7)
     return chart(axes, "Glacier area")

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from hydrofw.report.design import shaded
-from hydrofw.report.figures import MONTH_STARTS, chart, new_axes, season_axis
+from hydrofw.report.figures import MID_MONTHS, chart, new_axes, season_axes, year_axes
 from hydrofw.report.layout import Block, Chart, Group, Section, figure, section
 from hydrofw.report.series import PALETTE
 from hydrofw.store.run import Run
@@ -27,11 +27,8 @@ def hydropower(run: Run) -> Section | None:
 
 def charts(run: Run, name: str, design_flow: float) -> list[Block]:
     monthly, annual, sizing = (run.table(f"plants/{name}/{title}.csv") for title in ("monthly", "annual", "sizing"))
-    return [
-        sizing_chart(sizing, design_flow),
-        monthly_chart(monthly),
-        *([annual_chart(annual)] if len(annual) > 1 else []),
-    ]
+    yearly = [annual_chart(annual)] if len(annual) > 1 else []
+    return [sizing_chart(sizing, design_flow), monthly_chart(monthly), *yearly]
 
 
 def sizing_chart(sizing: pd.DataFrame, design_flow: float) -> Chart:
@@ -40,22 +37,18 @@ def sizing_chart(sizing: pd.DataFrame, design_flow: float) -> Chart:
     own = sizing.iloc[(sizing["design_flow"] - design_flow).abs().argmin()]
     axes.plot(design_flow, own["value"], "o", color=PALETTE[1], label="this plant")
     axes.set_xlim(left=0)
-    axes.set_ylim(bottom=0)
-    return chart(axes, "Energy against design flow", "The lowest turbine flow keeps its share of the design flow.")
+    caption = "The lowest turbine flow keeps its share of the design flow."
+    return chart(axes, "Energy against design flow", caption, from_zero=True)
 
 
 def monthly_chart(monthly: pd.DataFrame) -> Chart:
-    axes = new_axes("Energy (GWh)")
-    shaded(axes, MONTH_STARTS + 15, monthly, "mean")
-    season_axis(axes)
-    axes.set_ylim(bottom=0)
-    return chart(axes, "Energy by month")
+    axes = season_axes("Energy (GWh)")
+    shaded(axes, MID_MONTHS, monthly, "mean")
+    return chart(axes, "Energy by month", from_zero=True)
 
 
 def annual_chart(annual: pd.DataFrame) -> Chart:
-    axes = new_axes("Energy (GWh)")
+    axes = year_axes("Energy (GWh)")
     shaded(axes, annual["year"], annual, "median")
-    years = annual["year"].to_numpy()[:: len(annual) // 8 + 1]
-    axes.set_xticks(years, [str(year) for year in years])
-    axes.set_ylim(bottom=0)
-    return chart(axes, "Energy by year", "The interval is the model's error, so an observed year has none.")
+    caption = "The interval is the model's error, so an observed year has none."
+    return chart(axes, "Energy by year", caption, from_zero=True)

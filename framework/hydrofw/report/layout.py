@@ -1,12 +1,9 @@
-"""The blocks that a page is made of, and the page around them. All text is plain text; the template escapes it."""
+"""The blocks that a page is made of. All text is plain text; the template escapes it."""
 
 import math
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
 from attrs import frozen
-
-from hydrofw.store.folder import SharedFolder
 
 
 @frozen
@@ -122,24 +119,3 @@ def listing(words: Iterable[str]) -> str:
     """`a, b and c`."""
     *most, last = words
     return f"{', '.join(most)} and {last}" if most else last
-
-
-def write_page(path: Path, title: str, subtitle: str, sections: Iterable[Section | None]) -> None:
-    SharedFolder(path.parent).text(path.name, render_page(title, subtitle, sections))
-
-
-def render_page(title: str, subtitle: str, sections: Iterable[Section | None]) -> str:
-    """HTML that needs no other file, no network and no script."""
-    import jinja2
-
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("hydrofw.report"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters["kind"] = lambda block: type(block).__name__
-    return templates.get_template("page.html").render(
-        title=title, subtitle=subtitle, sections=[*filter(None, sections)]
-    )

@@ -15,7 +15,7 @@ from hydrofw.contracts.arrays import Floats
 from hydrofw.contracts.basin import Basin, Grid
 from hydrofw.report.figures import GREY, INCHES, chart, new_axes, tick_label
 from hydrofw.report.layout import Block, Chart, Scale, Section, Table, figure, number, section
-from hydrofw.report.series import PERIODS, line
+from hydrofw.report.series import PERIODS, colours
 from hydrofw.store.run import Run
 
 RELIEF = LinearSegmentedColormap.from_list("relief", ["#86ad7c", "#d9d6a0", "#c09c70", "#80624f"])
@@ -54,7 +54,7 @@ def hypsometry(basin: Basin) -> Chart:
         if area.any():
             binned = np.histogram(elevation.clip(heights[0], heights[-1]), heights, weights=area / 1e6)[0]
             axes.fill_betweenx(heights[:-1], binned[::-1].cumsum()[::-1], color=colour, lw=0, label=label)
-    axes.margins(y=0)
+    axes.margins(0)
     return chart(axes, "Hypsometry", f"{basin.cells:,} {'cells' if basin.grid else 'elevation bands'}.")
 
 
@@ -110,8 +110,8 @@ def raster(
     axes = Figure((INCHES[span], height)).add_axes((0.03, 0.03, 0.94, 0.94))
     axes.set_axis_off()
     axes.imshow(values, shading, aspect=aspect(basin, grid), interpolation="none", origin="upper")
-    colours = [to_hex(shading(position)) for position in np.linspace(0, 1, 9)]
-    return axes, Scale(colours, figure(float(np.nanmin(values))), f"{figure(float(np.nanmax(values)))} {unit}")
+    steps = [to_hex(shading(position)) for position in np.linspace(0, 1, 9)]
+    return axes, Scale(steps, figure(float(np.nanmin(values))), f"{figure(float(np.nanmax(values)))} {unit}")
 
 
 def maps(run: Run) -> Section | None:
@@ -151,7 +151,6 @@ def profile(run: Run, name: str, layers: dict[str, dict[str, Floats]]) -> Chart:
     axes = new_axes("Elevation (m)", unit, span="third", height=2.8)
     for model, each in layers.items():
         if name in each:
-            axes.plot(each[name][order], run.basin.elevation[order], **line(run, model))
-    axes.margins(x=0.03)
+            axes.plot(each[name][order], run.basin.elevation[order], color=colours(run)[model], lw=1.3, label=model)
     axes.xaxis.set_major_locator(MaxNLocator(4))
     return chart(axes, title.capitalize())

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from hydrofw.report.figures import chart, date_axis, new_axes
+from hydrofw.report.figures import chart, date_axes, draw_lines, draw_observed
 from hydrofw.report.layout import Block, Chart, Section, Table, number, section
-from hydrofw.report.series import colours, line, model_cell, model_tables
+from hydrofw.report.series import model_cell, model_tables
 from hydrofw.store.run import Run
 
 UNITS = {"mass_balance": "mm", "swe": "mm", "snow_cover": "fraction", "discharge": "m³/s", "water_level": "m"}
@@ -25,14 +25,13 @@ def observations(run: Run) -> Section | None:
 
 def comparison(run: Run, name: str, pairs: pd.DataFrame) -> Chart:
     variable = pairs["variable"].iloc[0]
-    axes = new_axes(f"{variable.replace('_', ' ')} ({UNITS.get(variable, 'as given')})", span="wide", height=2.6)
+    axes = date_axes(f"{variable.replace('_', ' ')} ({UNITS.get(variable, 'as given')})", height=2.6)
     for index, (model, rows) in enumerate(pairs.sort_values("end").groupby("model", sort=False)):
         days, few = rows["end"].to_numpy("datetime64[D]"), len(rows) <= MOST_MARKERS
         if not index:
-            axes.plot(days, rows["observed"], "o", ms=6 if few else 2, color=colours(run)["observed"], label="observed")
-        axes.plot(days, rows["simulated"], **line(run, str(model)), marker="." if few else "")
+            draw_observed(axes, days, rows["observed"], 6 if few else 2)
+        draw_lines(axes, run, {str(model): rows["simulated"].set_axis(days)}, 1.3, marker="." if few else "")
     axes.margins(x=0.02)
-    date_axis(axes)
     rated = " The simulated levels come from a rating curve fitted in each period." * (variable == "water_level")
     return chart(axes, name, f"Each value is drawn on the last day of the span that it covers.{rated}")
 

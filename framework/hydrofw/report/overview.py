@@ -1,8 +1,8 @@
 """All the gauges of a run, side by side."""
 
-from hydrofw.report.layout import Block, Cell, Section, Table, figure, listing, number, section
+from hydrofw.report.layout import Block, Section, Table, listing, number, section
 from hydrofw.report.purposes import assess
-from hydrofw.report.series import judged_period, model_cell, ranking, scores_at
+from hydrofw.report.series import design_summary, interval_cell, judged_period, model_cell, ranking, scores_at
 from hydrofw.report.verdict import advice
 from hydrofw.store.run import Run
 
@@ -38,9 +38,8 @@ def verdict_table(run: Run) -> list[Block]:
 def flow_table(run: Run) -> list[Block]:
     rows = []
     for gauge, area in zip(run.record["gauges"], run.basin.gauge_area, strict=True):
-        if run.has(file := f"design/{gauge}/summary.csv"):
-            figures = run.table(file).set_index("figure").reindex([*FIGURES])[["value", "low", "high"]].to_numpy()
-            cells = [Cell("{} ({} to {})".format(*map(figure, each)), numeric=True) for each in figures]
+        if (figures := design_summary(run, gauge)) is not None:
+            cells = (interval_cell(*each) for each in figures.reindex([*FIGURES]).to_numpy())
             rows.append([gauge, number(area / 1e6), *cells])
     title = "Design figures of daily flow in m³/s, with 90 % intervals"
     return [Table(["Gauge", "Area (km²)", *FIGURES.values()], rows, title)] if rows else []

@@ -28,7 +28,8 @@ from hydrofw.report import (
     water,
 )
 from hydrofw.report.excerpt import Excerpt
-from hydrofw.report.layout import Section, write_page
+from hydrofw.report.layout import Section
+from hydrofw.report.rendering import write_page
 from hydrofw.store.run import Run
 
 SECTIONS: tuple[Callable[[Run], Section | None], ...] = (

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from hydrofw.report.figures import DISCHARGE, MONTH_STARTS, chart, log_axis, new_axes, season_axis
+from hydrofw.report.figures import DISCHARGE, MID_MONTHS, chart, draw_lines, log_axis, new_axes, season_axes
 from hydrofw.report.layout import Chart, Section, section
-from hydrofw.report.series import by_gauge, is_sparse, judged_flows, judged_period, line
+from hydrofw.report.series import by_gauge, is_sparse, judged_flows, judged_period
 from hydrofw.store.run import Run
 
 
@@ -24,21 +24,16 @@ def gauge_regime(run: Run, gauge: str) -> list[Chart]:
 
 
 def seasons(run: Run, flows: pd.DataFrame, caption: str) -> Chart:
-    axes = new_axes(DISCHARGE)
+    axes = season_axes(DISCHARGE)
     monthly = flows.groupby(pd.DatetimeIndex(flows.index).month).mean().reindex(range(1, 13))
-    for name in monthly.columns:
-        axes.plot(MONTH_STARTS + 15, monthly[name], **line(run, name, 1.8 if name == "observed" else 1.3), marker=".")
-    axes.set_ylim(bottom=0)
-    season_axis(axes)
-    return chart(axes, "Mean flow by month", caption)
+    draw_lines(axes, run, monthly.set_axis(MID_MONTHS), 1.3, marker=".")
+    return chart(axes, "Mean flow by month", caption, from_zero=True)
 
 
 def duration(run: Run, flows: pd.DataFrame) -> Chart:
     axes, exceeded = new_axes(DISCHARGE, "Days on which the flow is exceeded (%)"), np.linspace(0, 100, 501)
     curves = flows.quantile(1 - exceeded / 100)
-    for name in curves.columns:
-        axes.plot(exceeded, curves[name], **line(run, name, 1.8 if name == "observed" else 1.3))
-    axes.margins(x=0.01)
+    draw_lines(axes, run, curves.set_axis(exceeded), 1.3)
     if (highest := curves.max().max()) > 0:
         # A model that runs dry would otherwise stretch the axis over many empty decades.
         lowest = curves.where(curves > 0).min()

@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.ticker import MaxNLocator
 
-from hydrofw.report.design import ends, interval_cell, shaded
-from hydrofw.report.figures import DISCHARGE, GREY, MONTH_STARTS, chart, new_axes, season_axis
+from hydrofw.report.design import ends, shaded
+from hydrofw.report.figures import DISCHARGE, GREY, MID_MONTHS, chart, new_axes, season_axes, year_axes
 from hydrofw.report.layout import Block, Bullets, Cell, Chart, Group, Section, Table, listing, number, section
-from hydrofw.report.series import PALETTE
+from hydrofw.report.series import BLACK, PALETTE, interval_cell, table_rows
 from hydrofw.store.run import Run
 
 FIGURES = {
@@ -36,13 +35,7 @@ ICE_CAPTION = (
     "highest 11-year running mean of discharge since the run began: one within the run's years has passed, and wet "
     "spells can set it where there is little ice. It is not given across a long gap in the weather."
 )
-BIASES = {
-    "common_years": ("Common years", ".0f"),
-    "temperature_bias": ("Temperature (°C)", "+.1f"),
-    "precipitation_bias": ("Precipitation (%)", "+.0f"),
-    "flow_bias": ("Mean flow (%)", "+.1f"),
-}
-MID_MONTHS = MONTH_STARTS + 15
+BIASES = {"common_years": ".0f", "temperature_bias": "+.1f", "precipitation_bias": "+.0f", "flow_bias": "+.1f"}
 MARGIN = 1.25
 """One source of spread matters more if its standard deviation is this many times the other's."""
 
@@ -58,7 +51,7 @@ def scenarios(run: Run) -> Section | None:
         own = {name: each[(each["model"] == model) & (each["gauge"] == gauge)] for name, each in tables.items()}
         blocks.append(Group(f"{model} at {gauge}", list(gauge_blocks(own)), at > 1))
     if run.has("scenarios/climates.csv"):
-        blocks += climate_blocks(run.table("scenarios/climates.csv"), tables["members"])
+        blocks += climate_blocks(run, tables["members"])
     introduction = (
         "Only process models are run: learned models and corrections are off, since they know no climate but the one "
         "that they were trained in. Each figure is the median, with the central 90 %, over the climate models and the "
@@ -76,9 +69,8 @@ def gauge_blocks(tables: Mapping[str, pd.DataFrame]) -> Iterator[Block]:
         yield Bullets([headline(row) for row in last[last["figure"] == "mean"].to_dict("records")])
         yield change_table(changes)
         if len(several := last.dropna(subset="climate_sd")):
-            yield model_chart(
-                members[members["scenario"].isin(several["scenario"])], several["period"].iloc[0], colours
-            )
+            compared = members[members["scenario"].isin(several["scenario"])]
+            yield model_chart(compared, several["period"].iloc[0], colours)
         yield from regime_charts(last[last["figure"].str.startswith("month_")], colours)
         yield from course_charts(tables["course"], colours)
     if "changes" not in tables or tables["summary"]["scenario"].nunique() > 1:
@@ -86,11 +78,8 @@ def gauge_blocks(tables: Mapping[str, pd.DataFrame]) -> Iterator[Block]:
 
 
 def headline(mean: Mapping[Any, Any]) -> str:
-    change, climate, parameters = (
-        interval_cell(*ends(mean, "change"), "+.0f", " %"),
-        mean["climate_sd"],
-        mean["parameter_sd"],
-    )
+    change = interval_cell(*ends(mean, "change"), "+.0f", " %")
+    climate, parameters = mean["climate_sd"], mean["parameter_sd"]
     if np.isnan(climate):
         source = "This leaves out the spread between climate models, which is often the larger part."
     elif climate > MARGIN * np.nan_to_num(parameters):
@@ -103,13 +92,12 @@ def headline(mean: Mapping[Any, Any]) -> str:
 
 
 def change_table(changes: pd.DataFrame) -> Table:
-    def cells(row: Mapping[Any, Any]) -> Cell:
-        column, form = {"peak_water_year": ("value", ".0f"), "temperature": ("change", "+.1f")}.get(
-            row["figure"], ("change", "+.0f")
-        )
-        return interval_cell(*ends(row, column), form)
+    def cell(row: Mapping[Any, Any]) -> Cell:
+        if row["figure"] == "peak_water_year":
+            return interval_cell(*ends(row, "value"), ".0f")
+        return interval_cell(*ends(row, "change"), "+.1f" if row["figure"] == "temperature" else "+.0f")
 
-    found = {(row["scenario"], row["period"], row["figure"]): cells(row) for row in changes.to_dict("records")}
+    found = {(row["scenario"], row["period"], row["figure"]): cell(row) for row in changes.to_dict("records")}
     columns = list(dict.fromkeys(key[:2] for key in found))
     rows = [
         [heading, *(found.get((*column, name), number(np.nan)) for column in columns)]
@@ -128,9 +116,7 @@ def model_chart(members: pd.DataFrame, period: str, colours: Mapping[str, str]) 
     change = (100 * (mean[period] / mean["reference"] - 1)).groupby(["scenario", "climate_model"], sort=False)
     low, middle, high = (change.quantile(level) for level in (0.05, 0.5, 0.95))
     names, pathways = list(middle.groupby("climate_model").mean().sort_values().index), members["scenario"].unique()
-    axes = new_axes("", "Change in mean flow (%)", span="wide", height=max(1.8, 0.8 + 0.22 * len(names)))
-    left, bottom, width, height = axes.get_position().bounds
-    axes.set_position((left + 0.15, bottom, width - 0.15, height))
+    axes = new_axes("", "Change in mean flow (%)", span="wide", height=max(1.8, 0.8 + 0.22 * len(names)), left=2.35)
     for at, name in enumerate(pathways):
         rows = np.array([names.index(each) for each in middle[name].index]) + 0.6 * ((at + 0.5) / len(pathways) - 0.5)
         axes.hlines(rows, low[name], high[name], color=colours[name], lw=1.2)
@@ -138,34 +124,28 @@ def model_chart(members: pd.DataFrame, period: str, colours: Mapping[str, str]) 
     axes.axvline(0, color=GREY, lw=0.8)
     axes.set_yticks(range(len(names)), [name if len(name) < 33 else f"{name[:15]}…{name[-15:]}" for name in names])
     axes.set_ylim(-0.6, len(names) - 0.4)
-    axes.margins(x=0.04)
     return chart(axes, f"Mean flow by climate model, {period}", "Each line spans 90 % of the parameter sets.")
 
 
 def regime_charts(months: pd.DataFrame, colours: Mapping[str, str]) -> list[Chart]:
-    flow, change = new_axes(DISCHARGE), new_axes("Change (%)")
+    flow, change = season_axes(DISCHARGE), season_axes("Change (%)")
     months = months.assign(day=MID_MONTHS[months["figure"].str.removeprefix("month_").astype(int) - 1])
     reference = months.groupby("day")["reference"].median()
-    flow.plot(reference.index, reference, color="#1c2530", lw=1.7, ls="--", label="reference")
+    flow.plot(reference.index, reference, color=BLACK, lw=1.7, ls="--", label="reference")
     for (name, period), rows in months.groupby(["scenario", "period"], sort=False):
         for axes, column in ((flow, "value"), (change, "change")):
             shaded(axes, rows["day"], rows, f"{name}, {period}", colours[str(name)], column)
-    flow.set_ylim(bottom=0)
     change.axhline(0, color=GREY, lw=0.8)
-    for axes in (flow, change):
-        season_axis(axes)
-    return [chart(flow, "Mean flow by month"), chart(change, "Change in flow by month")]
+    return [chart(flow, "Mean flow by month", from_zero=True), chart(change, "Change in flow by month")]
 
 
 def course_charts(course: pd.DataFrame, colours: Mapping[str, str]) -> Iterator[Chart]:
     for column, (label, title) in COURSES.items():
         if column in course and course[column].notna().sum() > course["scenario"].nunique():
-            axes = new_axes(label)
+            axes = year_axes(label)
             for name, rows in course.groupby("scenario", sort=False):
                 shaded(axes, rows["year"], rows, str(name), colours[str(name)], column)
-            axes.set_ylim(bottom=0)
-            axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
-            yield chart(axes, title)
+            yield chart(axes, title, from_zero=True)
 
 
 def component_table(summary: pd.DataFrame) -> Table:
@@ -181,20 +161,18 @@ def component_table(summary: pd.DataFrame) -> Table:
     return Table(["", *summary["scenario"].unique()], rows, "Where the flow comes from", caption)
 
 
-def climate_blocks(climates: pd.DataFrame, members: pd.DataFrame) -> list[Block]:
+def climate_blocks(run: Run, members: pd.DataFrame) -> list[Block]:
     """How each climate model's weather was brought to the run."""
-    keys = ["scenario", "climate_model"]
+    keys, climates = ["scenario", "climate_model"], run.table("scenarios/climates.csv")
     climates = climates.dropna(subset="common_years").fillna({"climate_model": "", "notes": ""})
     if climates.empty:
         return []
     means = members.fillna({"climate_model": ""}).pivot_table("mean", [*keys, "model", "set", "gauge"], "period")
     error = 100 * (means["reference"] / means.get("run", np.nan) - 1)
     climates = climates.join(error.groupby(keys).median().rename("flow_bias"), keys)
-    rows = [
-        [*(row[key] for key in (*keys, "reference")), *(number(row[name], form) for name, (_, form) in BIASES.items())]
-        for row in climates.to_dict("records")
-    ]
-    header = ["", "Climate model", "Reference", *(heading for heading, _ in BIASES.values())]
+    rows = table_rows(run, climates[[*keys, "reference", *BIASES]], **BIASES)
+    compared = "temperature", "precipitation", "mean"
+    header = ["", "Climate model", "Reference", "Common years", *(FIGURES[name] for name in compared)]
     caption = (
         "The model against the run's own over their common years: its weather as given, and the flow that follows "
         "from it after quantile delta mapping, month by month."

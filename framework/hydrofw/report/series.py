@@ -1,19 +1,19 @@
-"""What all sections agree on: each model's colour, and the period on which a gauge is judged."""
+"""What all sections agree on: each model's colour, the cells of tables, and the period on which a gauge is judged."""
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import cycle
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from hydrofw.report.layout import Block, Cell, Group, figure
+from hydrofw.report.layout import Block, Cell, Group, figure, number
 from hydrofw.store.run import Run
 
 PALETTE = (
     *("#0072b2", "#d55e00", "#009e73", "#c4589b", "#e0a000"),
     *("#6a3fb5", "#3fb6e8", "#8c5a2b", "#8fa821", "#c2182f"),
 )
+BLACK = "#1c2530"
 BASELINES = {"climatology": "#8b96a3", "persistence": "#c0c7cf"}
 PERIODS = ("test", "validation", "calibration")
 """In the order of what they prove."""
@@ -24,17 +24,27 @@ FEWEST_DAYS = 60
 
 def colours(run: Run) -> dict[str, str]:
     """For each model, each baseline and `observed`."""
-    return dict(zip(recommended_first(run, run.models), cycle(PALETTE))) | BASELINES | {"observed": "#1c2530"}
-
-
-def line(run: Run, name: str, width: float = 1.3) -> dict[str, Any]:
-    """The arguments of `Axes.plot` for a model, a baseline or `observed`."""
-    style = {"ls": ":" if name in BASELINES else "-", "zorder": {"observed": 2.2, run.recommended: 2.1}.get(name, 2)}
-    return {"label": name, "color": colours(run)[name], "lw": width, **style}
+    return dict(zip(recommended_first(run, run.models), cycle(PALETTE))) | BASELINES | {"observed": BLACK}
 
 
 def model_cell(run: Run, name: str) -> Cell:
     return Cell(name, colour=colours(run)[name])
+
+
+def interval_cell(median: float, low: float, high: float, form: str = "", unit: str = "") -> Cell:
+    middle, lowest, highest = (figure(value, form) for value in (median, low, high))
+    return Cell(f"{middle}{unit}" + f" ({lowest} to {highest})" * (lowest != highest), numeric=True)
+
+
+def table_rows(run: Run, table: pd.DataFrame, **forms: str) -> list[list[object]]:
+    """A number takes the format given for its column, if any, and a name in the column `model` its colour."""
+
+    def cell(column: object, value: str | float) -> object:
+        if isinstance(value, str):
+            return model_cell(run, value) if column == "model" else value
+        return number(value, forms.get(str(column), ""))
+
+    return [[cell(*each) for each in row.items()] for row in table.to_dict("records")]
 
 
 def scores_at(run: Run, gauge: str, period: str) -> pd.DataFrame:
@@ -85,7 +95,7 @@ def by_gauge(run: Run, blocks: Callable[[Run, str], Sequence[Block]]) -> list[Bl
 
 
 def weekly_means(daily: pd.DataFrame) -> pd.DataFrame:
-    """Over all years, indexed by days of the year that span a `season_axis`."""
+    """Over all years, indexed by days of the year that span `season_axes`."""
     week = np.minimum((pd.DatetimeIndex(daily.index).day_of_year - 1) // 7, 51)
     return daily.groupby(week).mean().reindex(range(52)).set_axis(np.linspace(1, 366, 52))
 
@@ -95,12 +105,17 @@ def model_tables(run: Run, file: str) -> dict[str, pd.DataFrame]:
     return {model: run.table(name) for model in run.models if run.has(name := f"models/{model}/{file}")}
 
 
+def design_summary(run: Run, gauge: str) -> pd.DataFrame | None:
+    """`value`, `low` and `high` by design figure, if the gauge has them."""
+    return run.table(file).set_index("figure") if run.has(file := f"design/{gauge}/summary.csv") else None
+
+
 def headline(run: Run, gauge: str) -> str:
     """The recommended flow in a sentence, for the report and the terminal."""
     flow = run.discharge(gauge)[str(run.recommended)]
     text = f"The recommended flow at {gauge} averages {figure(flow.mean())} m³/s"
     text += f" from {flow.index[0]:%Y-%m-%d} to {flow.index[-1]:%Y-%m-%d}."
-    if run.has(file := f"design/{gauge}/summary.csv"):
-        low, high = map(figure, run.table(file).set_index("figure")[["low", "high"]].T["mean"])
+    if (figures := design_summary(run, gauge)) is not None:
+        low, high = (figure(figures[end]["mean"]) for end in ("low", "high"))
         text += f" The river's true mean is likely to lie between {low} and {high} (90\N{NO-BREAK SPACE}% interval)."
     return text

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from hydrofw.report.figures import chart, new_axes
+from hydrofw.report.figures import chart, draw_lines, new_axes
 from hydrofw.report.layout import Block, Chart, Section, Table, number, section
-from hydrofw.report.series import by_gauge, colours, line, model_cell, model_tables
+from hydrofw.report.series import by_gauge, colours, model_cell, model_tables
 from hydrofw.store.run import Run
 
 EFFECTS = {"morris": "Mean absolute elementary effect (Morris)", "sobol": "Total share of the variance (Sobol)"}
@@ -27,10 +27,8 @@ def gauge_record_length(run: Run, gauge: str) -> list[Block]:
     if scores.empty:
         return []
     axes = new_axes(f"Test {metric.upper()}", "Years of discharge fitted")
-    for name in scores.columns:
-        axes.plot(scores.index, scores[name], **line(run, name, 1.7), marker=".")
+    draw_lines(axes, run, scores, 1.7, marker=".")
     axes.set_xticks(scores.index, [f"{years:g}" for years in scores.index])
-    axes.margins(x=0.04)
     rows = [[model_cell(run, name), *(number(value, ".3f") for value in scores[name])] for name in scores.columns]
     header = ["Model", *(f"{years:g} y" for years in scores.index)]
     return [chart(axes, "Skill against record length"), Table(header, rows)]
@@ -47,11 +45,8 @@ def sensitivity(run: Run) -> Section | None:
 
 def effect_chart(run: Run, model: str, objective: str, rows: pd.DataFrame) -> Chart:
     rows = rows.nlargest(PARAMETERS_SHOWN, "effect").iloc[::-1]
-    axes = new_axes("", EFFECTS[rows["method"].iloc[0]], height=3.4)
-    left, bottom, width, height = axes.get_position().bounds
-    axes.set_position((left + 0.2, bottom, width - 0.2, height))
-    axes.barh(
-        range(len(rows)), rows["effect"], xerr=rows["effect_error"], color=colours(run)[model], error_kw={"lw": 0.8}
-    )
+    axes = new_axes("", EFFECTS[rows["method"].iloc[0]], height=3.4, left=1.8)
+    colour = colours(run)[model]
+    axes.barh(range(len(rows)), rows["effect"], xerr=rows["effect_error"], color=colour, error_kw={"lw": 0.8})
     axes.set_yticks(range(len(rows)), rows["name"])
     return chart(axes, f"{model}: {objective}", "The most influential parameters, with 95 % intervals.")

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from hydrofw.report.figures import GREY, chart, new_axes
-from hydrofw.report.layout import Block, Callout, Chart, Group, Section, Table, figure, number, section, write_page
+from hydrofw.report.layout import Block, Callout, Chart, Group, Section, Table, figure, number, section
+from hydrofw.report.rendering import write_page
 from hydrofw.report.series import PALETTE
 
 LOWEST_DRAWN = -0.5
@@ -34,15 +35,8 @@ def _skill(scores: pd.DataFrame, widening: "pd.Series[float]") -> Section | None
         ]
         for record, own in scores.groupby("record", sort=False)
     ]
-    header = [
-        "Record",
-        "Basins",
-        "Median NSE before",
-        "After",
-        "Worst tenth below",
-        "Interval widened by",
-        "It covers (%)",
-    ]
+    skill = "Median NSE before", "After", "Worst tenth below"
+    header = ["Record", "Basins", *skill, "Interval widened by", "It covers (%)"]
     caption = (
         "The 90 % interval is scaled to cover 90 % of these very days in the median basin, so its coverage here is no "
         "test. With under ten basins it is left as it was."

@@ -5,9 +5,9 @@ from itertools import cycle
 import numpy as np
 import pandas as pd
 
-from hydrofw.report.figures import DISCHARGE, chart, date_axis, new_axes, season_axis
+from hydrofw.report.figures import DISCHARGE, band, chart, date_axes, draw_lines, season_axes
 from hydrofw.report.layout import Block, Chart, Section, Table, figure, number, section
-from hydrofw.report.series import by_gauge, colours, line, model_cell, model_tables, weekly_means
+from hydrofw.report.series import by_gauge, colours, model_cell, model_tables, weekly_means
 from hydrofw.store.run import Run
 
 SOURCE_COLOURS = {"rain": "#4a9160", "snowmelt": "#56b4e9", "icemelt": "#2b4a85"}
@@ -44,20 +44,17 @@ def share_labels(run: Run, gauge: str, parts: pd.DataFrame, intervals: str) -> d
 
 
 def source_chart(run: Run, gauge: str, model: str, table: pd.DataFrame) -> Chart:
-    axes, weekly = new_axes(DISCHARGE, height=2.6), weekly_means(table)
+    axes, weekly = season_axes(DISCHARGE, height=2.6), weekly_means(table)
     labels = share_labels(run, gauge, table.filter(items=[*SOURCE_COLOURS]), f"models/{model}/source_shares.csv")
     for name, label in labels.items():
         if f"{name}_q05" in weekly:
-            edges = weekly[f"{name}_q05"], weekly[f"{name}_q95"]
-            axes.fill_between(weekly.index, *edges, color=SOURCE_COLOURS[name], alpha=0.25, lw=0)
+            band(axes, weekly.index, weekly[f"{name}_q05"], weekly[f"{name}_q95"], SOURCE_COLOURS[name])
         axes.plot(weekly.index, weekly[name], color=SOURCE_COLOURS[name], lw=1.5, label=label)
-    axes.set_ylim(bottom=0)
-    season_axis(axes)
-    return chart(axes, f"{model}: sources by week, and their shares")
+    return chart(axes, f"{model}: sources by week, and their shares", from_zero=True)
 
 
 def stacked(run: Run, gauge: str, model: str, parts: pd.DataFrame) -> Chart:
-    axes, weekly = new_axes(DISCHARGE, height=2.6), weekly_means(parts)
+    axes, weekly = season_axes(DISCHARGE, height=2.6), weekly_means(parts)
     labels = share_labels(run, gauge, parts, f"models/{model}/shares.csv")
     unused, others, above, below = dict(COMPONENT_COLOURS), cycle(OTHER_COLOURS), np.zeros(52), np.zeros(52)
     for name in sorted(labels, key=lambda name: "base" not in name):
@@ -68,7 +65,6 @@ def stacked(run: Run, gauge: str, model: str, parts: pd.DataFrame) -> Chart:
         if (flow < 0).any():
             axes.fill_between(days, below, below := below + flow.clip(max=0), color=colour, lw=0)
     axes.margins(y=0)
-    season_axis(axes)
     return chart(axes, f"{model}: components by week, and their shares")
 
 
@@ -101,18 +97,12 @@ def snow(run: Run) -> list[Block]:
     stores = {model: table["swe"] for model, table in model_tables(run, "series.csv").items() if "swe" in table}
     if not any(store.any() for store in stores.values()):
         return []
-    axes = new_axes("Snow water (mm)", span="wide", height=2.2)
-    for model, store in stores.items():
-        axes.plot(store.index.to_numpy(), store, **line(run, model, 1))
-    axes.set_ylim(bottom=0)
-    date_axis(axes)
-    trends = [
-        f"{model} {figure(trend, '+.1f')}"
-        for model, store in stores.items()
-        if np.isfinite(trend := minimum_trend(store))
-    ]
+    axes = date_axes("Snow water (mm)", height=2.2)
+    draw_lines(axes, run, stores, 1)
+    slopes = pd.Series({model: minimum_trend(store) for model, store in stores.items()}).dropna()
+    trends = [f"{model} {figure(slope, '+.1f')}" for model, slope in slopes.items()]
     caption = f"Trend of the annual minimum, in mm a year: {', '.join(trends)}. A steady rise is snow that never melts."
-    return [chart(axes, "Snow stored in the basin", caption if trends else "")]
+    return [chart(axes, "Snow stored in the basin", caption if trends else "", from_zero=True)]
 
 
 def minimum_trend(store: "pd.Series[float]") -> float:

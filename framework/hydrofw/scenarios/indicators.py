@@ -41,10 +41,8 @@ class Indicators:
         weather = {"temperature": means["temperature"], "precipitation": means["precipitation"] * DAYS_PER_YEAR}
         names, rows = [f"month_{month}" for month in np.unique(months)], []
         for at, gauge in enumerate(self.data.gauges):
-            flows, keys = (
-                outcome.discharge[:, inside, at].astype(float),
-                {"set": self.sets, "gauge": gauge, "plant": ""},
-            )
+            flows = outcome.discharge[:, inside, at].astype(float)
+            keys = {"set": self.sets, "gauge": gauge, "plant": ""}
             river = {"mean": flows.mean(axis=1), **dict(zip(names, group_means(flows, months).T, strict=True))}
             if len(days) >= 365:
                 river |= flow_figures(years := Years.plain(flows, days, self.data.basin.latitude))
