@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 from attrs import frozen
@@ -46,6 +46,10 @@ class Mixture:
     def save(self, folder: Path) -> None:
         (folder / "weights.json").write_text(json.dumps(self.weights, indent=1), encoding="utf-8")
 
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        return cls(json.loads((folder / "weights.json").read_text(encoding="utf-8")))
+
 
 @frozen
 class Average:
@@ -78,7 +82,7 @@ class Average:
         return Mixture(chosen)
 
     def load(self, folder: Path) -> Mixture:
-        return Mixture(json.loads((folder / "weights.json").read_text(encoding="utf-8")))
+        return Mixture.load(folder)
 
 
 def fitted_weights(errors: Floats) -> Floats:

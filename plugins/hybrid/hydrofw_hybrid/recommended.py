@@ -10,19 +10,7 @@ from typing import Any
 import numpy as np
 from attrs import evolve, frozen
 
-from hydrofw import (
-    Context,
-    Floats,
-    Flows,
-    InputError,
-    Inputs,
-    Members,
-    Outlook,
-    Training,
-    by_gaugings,
-    gaugings_worth,
-    option,
-)
+from hydrofw import Context, Floats, Flows, InputError, Inputs, Members, Training, by_gaugings, gaugings_worth, option
 from hydrofw_hybrid.average import Mixture
 
 ACROSS_BASINS = Path(__file__).with_name("across_basins.json")
@@ -39,23 +27,19 @@ YEAR_OF_GAUGINGS = 31
 
 
 @frozen(eq=False)
-class Answer:
-    mixture: Mixture
+class Answer(Mixture):
     expected: Sequence[Mapping[str, Any]] = ()
     """The rows of expected.csv."""
 
     def predict(self, inputs: Inputs) -> Flows:
-        (process, weights), (network, _) = self.mixture.weights.items()
+        (process, weights), (network, _) = self.weights.items()
         shares = np.array([weights.get(gauge.name, 0.5) for gauge in inputs.basin.gauges])
         shares = with_doubt(shares, inputs.members[network].doubt)
         members = leaning_members(inputs.members[process], inputs.members[network], shares)
-        return evolve(self.mixture.predict(inputs), members=members)
-
-    def forecast(self, history: Inputs, outlook: Outlook) -> Flows:
-        return self.mixture.forecast(history, outlook)
+        return evolve(super().predict(inputs), members=members)
 
     def save(self, folder: Path) -> None:
-        self.mixture.save(folder)
+        super().save(folder)
         with (folder / "expected.csv").open("w", encoding="utf-8", newline="") as file:
             writer = csv.DictWriter(file, ["gauge", "record", "gaugings", *across_basins()["expected"]])
             writer.writeheader()
@@ -94,10 +78,10 @@ class Recommended:
                 worth = gaugings + training.other_evidence + more
                 expected.append({"gauge": gauge, "record": record, "gaugings": round(worth, 1)} | expected_skill(worth))
         others = {gauge: 1 - weight for gauge, weight in weights.items()}
-        return Answer(Mixture({self.process: weights, self.network: others}), expected)
+        return Answer({self.process: weights, self.network: others}, expected)
 
     def load(self, folder: Path) -> Answer:
-        return Answer(Mixture(json.loads((folder / "weights.json").read_text(encoding="utf-8"))))
+        return Answer.load(folder)
 
 
 def with_doubt(weights: Floats, doubt: Floats | float) -> Floats:

@@ -8,6 +8,7 @@ import numpy as np
 from attrs import asdict, fields, frozen
 
 from hydrofw import Bools, Days, Floats, Folds, Inputs, to_discharge
+from hydrofw.io import read_arrays
 from hydrofw_rnn.network import Architecture, NetworkEnsemble
 from hydrofw_rnn.training_set import Scaler, TrainingSet
 
@@ -46,7 +47,8 @@ class Regression:
     @classmethod
     def load(cls, folder: Path) -> "Regression":
         architecture = Architecture(**json.loads((folder / "shape.json").read_text(encoding="utf-8")))
-        weights, scaler, folds = (_arrays(folder / f"{name}.npz") for name in ("weights", "scaler", "members"))
+        files = (folder / f"{name}.npz" for name in ("weights", "scaler", "members"))
+        weights, scaler, folds = (read_arrays(file, "`hydrofw run` makes it again", np.inf) for file in files)
         networks = NetworkEnsemble(architecture, weights)
         return cls(networks, Scaler(**scaler), Folds(folds["edges"], folds["count"]), folds["duties"])
 
@@ -70,8 +72,3 @@ def fit_regression(
     )
     networks, outcome = train(data)
     return Regression(networks, scaler, folds, mask), outcome
-
-
-def _arrays(path: Path) -> dict[str, np.ndarray]:
-    with np.load(path) as arrays:
-        return dict(arrays)
