@@ -19,7 +19,6 @@ from hydrofw.contracts.period import Period
 from hydrofw.fitting.fitted import Calibrated
 from hydrofw.manifest.document import parse, read_text
 from hydrofw.manifest.structuring import Structurer
-from hydrofw.registry import Registry
 from hydrofw.runs.reopening import reopen
 from hydrofw.store.dataset import gauge_positions
 
@@ -67,7 +66,7 @@ class HydrofwBmi(Bmi):  # type: ignore[misc]
         path = Path(config_file)
         table = {"run": path.resolve().as_posix()} if path.is_dir() else parse(read_text(path), {}, path)
         with located(str(path)):
-            settings: Configuration = Structurer(path.parent, Registry(())).build(Configuration, table, "")
+            settings: Configuration = Structurer(path.parent).build(Configuration, table, "")
         _, data, stored = reopen(settings.run, trust_plugins=settings.trust_plugins)
         models = {name: fitted.model for name, fitted in stored.items() if isinstance(fitted.model, Calibrated)}
         self._name = settings.model or (next(iter(models)) if len(models) == 1 else "")

@@ -57,7 +57,7 @@ class Plugin:
 
 @attrs.frozen
 class Registry:
-    plugins: tuple[Plugin, ...]
+    plugins: tuple[Plugin, ...] = ()
     broken: tuple[str, ...] = ()
     """What could not be loaded, and why."""
 

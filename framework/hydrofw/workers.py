@@ -7,16 +7,18 @@ import platform
 import signal
 import sys
 import threading
+import traceback
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
-from typing import Any, Protocol, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from attrs import frozen
 
 from hydrofw.contracts.errors import InputError
+from hydrofw.io.files import DiskFullError
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -30,20 +32,32 @@ THREAD_SETTINGS = (
 _ONE_TASK = threading.Lock()
 
 
-class WorkerLostError(OSError):
-    def __str__(self) -> str:
-        return "its worker process died each time it was tried; it may have run out of memory, or crashed in a library"
+class Failure(NamedTuple):
+    status: str
+    """`refused` for bad input, or else `failed`."""
+    problem: str
 
 
-class Pool(Protocol):
-    def each(
-        self, function: Callable[[Task], Result], tasks: Sequence[Task]
-    ) -> Iterator[tuple[int, Result | WorkerLostError]]:
-        """Each task's position and result, as they finish. The function must be importable and the tasks plain."""
+WORKER_LOST = Failure(
+    "failed", "its worker process died each time it was tried; it may have run out of memory, or crashed in a library"
+)
+
+
+def attempt(function: Callable[[Task], Result], task: Task) -> Result | Failure:
+    """One basin's bad files must not end hours of work on the others."""
+    try:
+        return function(task)
+    except DiskFullError:
+        raise
+    except InputError as error:
+        return Failure("refused", "; ".join(error.problems))
+    except (Exception, SystemExit) as error:  # a damaged file or a stranger's plugin may fail in any way
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        return Failure("failed", f"{type(error).__name__}: {error} ({place.filename}, line {place.lineno})")
 
 
 @contextmanager
-def open_pool(workers: int | None, scheduler: str | None, tasks: int = sys.maxsize) -> Iterator[Pool]:
+def open_pool(workers: int | None, scheduler: str | None, tasks: int = sys.maxsize) -> Iterator["Pool"]:
     """The workers of a Dask scheduler, or else local ones: by default one for each core, and no more than `tasks`."""
     if workers is not None and (scheduler or workers < 1):
         raise InputError(f"--workers: found {workers}; give 1 or more, or --scheduler alone, which brings its workers")
@@ -78,9 +92,8 @@ class Processes:
     threads: int
     """For each."""
 
-    def each(
-        self, function: Callable[[Task], Result], tasks: Sequence[Task]
-    ) -> Iterator[tuple[int, Result | WorkerLostError]]:
+    def each(self, function: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[tuple[int, Result | Failure]]:
+        """Each task's position and result, as they finish. The function must be importable and the tasks plain."""
         waiting, idle, deaths = deque(range(len(tasks))), list(range(len(self.processes))), Counter[int]()
         running: dict[Future[Result], tuple[int, int]] = {}
         while waiting or running:
@@ -102,7 +115,7 @@ class Processes:
                         'which must call hydrofw under `if __name__ == "__main__":`'
                     )
                 else:
-                    yield position, WorkerLostError()
+                    yield position, WORKER_LOST
 
     def _submit(self, slot: int, function: Callable[[Task], Result], task: Task) -> Future[Result]:
         with _environment(thread_settings(self.threads)):
@@ -146,9 +159,7 @@ def _environment(added: Mapping[str, str]) -> Iterator[None]:
 class Cluster:
     client: Any
 
-    def each(
-        self, function: Callable[[Task], Result], tasks: Sequence[Task]
-    ) -> Iterator[tuple[int, Result | WorkerLostError]]:
+    def each(self, function: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[tuple[int, Result | Failure]]:
         from distributed import KilledWorker, as_completed
 
         futures = self.client.map(_alone, [function] * len(tasks), list(tasks), pure=False)
@@ -157,10 +168,13 @@ class Cluster:
             try:
                 yield positions[future.key], future.result()
             except KilledWorker:
-                yield positions[future.key], WorkerLostError()
+                yield positions[future.key], WORKER_LOST
             except CancelledError:
                 raise OSError("the Dask scheduler was lost; the same command resumes once there is one") from None
             future.release()  # or else the scheduler would run it again if its worker died later
+
+
+Pool = Processes | Cluster
 
 
 def _alone(function: Callable[[Task], Result], task: Task) -> Result:

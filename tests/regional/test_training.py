@@ -133,6 +133,13 @@ def test_bad_manifests_are_refused(manifest, overrides, message):
         hydrofw.train(manifest, manifest.parent / "out", overrides)
 
 
+def test_a_run_folder_is_not_trained_into(manifest, tmp_path):
+    (out := tmp_path / "run").mkdir()
+    (out / "run.json").write_text("{}")
+    with pytest.raises(InputError, match="holds a single run"):
+        hydrofw.train(manifest, out)
+
+
 def test_a_file_of_another_layout_is_refused(stack, tmp_path):
     with pytest.raises(InputError, match=r"alps.nc: there is no variable area\(basin\)"):
         loaded(stack.drop_vars("area"), tmp_path)

@@ -1,7 +1,6 @@
 """Many runs in worker processes, gathered into one table of scores and one report."""
 
 import time
-import traceback
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -12,17 +11,15 @@ from attrs import frozen
 from hydrofw.batches import attention
 from hydrofw.batches.jobs import Job, plan_jobs, quoted
 from hydrofw.batches.sites import ManifestSite, Site, list_sites
-from hydrofw.contracts.errors import InputError
 from hydrofw.contracts.screen import SILENT, Screen
 from hydrofw.evaluation.scoring import SCORE_COLUMNS
-from hydrofw.io.files import DiskFullError
-from hydrofw.manifest.document import as_toml, parse, read_text
+from hydrofw.manifest.document import as_overrides, as_toml, parse, read_text
 from hydrofw.manifest.training import OWN_KEYS, for_runs, read_plan
 from hydrofw.runs.running import run
 from hydrofw.store.batch import BATCH_FILES, Batch
 from hydrofw.store.folder import open_folder
 from hydrofw.store.locks import wait_for_writer
-from hydrofw.workers import WorkerLostError, open_pool
+from hydrofw.workers import Failure, attempt, open_pool
 
 
 @frozen(eq=False)
@@ -63,18 +60,16 @@ def batch(
     tried = {
         key: [values] if isinstance(values, str) else [*map(as_toml, values)] for key, values in (over or {}).items()
     }
-    shared = {key: as_toml(value) for key, value in (overrides or {}).items()}
+    shared = as_overrides(overrides)
     jobs = plan_jobs(paths, tried, Path(table) if table else None, partial(_sites, shared))
     root = Path(out) if out else Path("runs", f"{paths[0].stem}-batch" if len(paths) == 1 else "batch")
-    if (root / "run.json").exists():
-        raise InputError(f"{root}: it holds a single run, whose scores would be overwritten; choose another --out")
-    work = partial(_attempt, root.resolve() / "runs", only, shared, reports)
+    work = partial(attempt, partial(_run, root.resolve() / "runs", only, shared, reports))
     with open_pool(workers, scheduler, len(jobs)) as pool, open_folder(root, BATCH_FILES) as folder:
         outcomes: dict[int, Outcome] = {}
         with screen.task(f"{len(jobs):,} runs") as progress:
             progress(0, len(jobs), "waiting for the cluster's workers" if scheduler else "")
             for at, result in pool.each(work, jobs):
-                outcomes[at] = Outcome("failed", str(result)) if isinstance(result, WorkerLostError) else result
+                outcomes[at] = Outcome(*result) if isinstance(result, Failure) else result
                 for remark in outcomes[at].remarks():
                     screen.say(f"{jobs[at].name}: {remark}")
                 progress(len(outcomes), len(jobs))
@@ -93,22 +88,13 @@ def _sites(overrides: Mapping[str, str], manifest: Path) -> Sequence[Site | None
     return list_sites(read_plan(manifest, overrides), manifest, overrides)
 
 
-def _attempt(root: Path, only: Sequence[str], shared: Mapping[str, str], report: bool, job: Job) -> Outcome:
+def _run(root: Path, only: Sequence[str], shared: Mapping[str, str], report: bool, job: Job) -> Outcome:
     started = time.perf_counter()
-    try:
-        manifest, overrides = _settings(job, shared)
-        wait_for_writer(root / job.name)
-        done = run(manifest, root / job.name, only, overrides, report=report)
-        left_out, doubtful = (" ".join(done.record["quality"].get(each, ())) for each in ("left out", "doubtful"))
-        seconds = time.perf_counter() - started
-        return Outcome("done", "", seconds, done.scores, left_out, doubtful, attention.review(done))
-    except DiskFullError:
-        raise
-    except InputError as error:
-        return Outcome("refused", "; ".join(error.problems))
-    except (Exception, SystemExit) as error:  # a stranger's plugin may fail in any way
-        place = traceback.extract_tb(error.__traceback__)[-1]
-        return Outcome("failed", f"{type(error).__name__}: {error} ({place.filename}, line {place.lineno})")
+    manifest, overrides = _settings(job, shared)
+    wait_for_writer(root / job.name)
+    done = run(manifest, root / job.name, only, overrides, report=report)
+    left_out, doubtful = (" ".join(done.record["quality"].get(each, ())) for each in ("left out", "doubtful"))
+    return Outcome("done", "", time.perf_counter() - started, done.scores, left_out, doubtful, attention.review(done))
 
 
 def _settings(job: Job, shared: Mapping[str, str]) -> tuple[Path, dict[str, object]]:

@@ -15,7 +15,6 @@ from hydrofw.contracts.digest import files_of
 from hydrofw.contracts.errors import InputError, Problems
 from hydrofw.contracts.sources import RecognisableDataset
 from hydrofw.inputs.loading import load
-from hydrofw.manifest.document import as_toml
 from hydrofw.manifest.reading import read_manifest
 from hydrofw.manifest.structuring import options_of
 from hydrofw.manifest.training import OWN_KEYS, Collection, TrainingPlan, for_runs
@@ -77,9 +76,8 @@ def _sites(collection: Collection, plan: TrainingPlan, manifest: Path, shared: M
     if collection.folder:
         assert collection.periods
         region = collection.region or collection.folder.name
-        spans = as_toml(attrs.asdict(collection.periods, recurse=False, filter=lambda _, span: bool(span)))
         return [
-            ManifestSite(name, region, manifest, {"forcing": forcing, "periods": spans, **shared})
+            ManifestSite(name, region, manifest, {"forcing": forcing, "periods": collection.periods.named, **shared})
             for name, forcing in _providers(collection.folder, plan.plugins).items()
         ]
     assert collection.manifest

@@ -22,7 +22,7 @@ from hydrofw.fitting.planning import Plan
 from hydrofw.fitting.regulated import regulated
 from hydrofw.inputs.loading import Data, load
 from hydrofw.manifest.reading import Manifest, parse_manifest
-from hydrofw.workers import Pool, WorkerLostError, open_pool
+from hydrofw.workers import Failure, Pool, open_pool
 
 
 @frozen
@@ -68,8 +68,8 @@ def _run_on(pool: Pool, recipe: Recipe, members: Floats, forcing: Forcing, wante
     """`forcing` is the run's weather from its first day."""
     runs: dict[int, Outputs] = {}
     for position, outputs in pool.each(partial(_run_one, recipe, len(forcing.days), tuple(wanted)), list(members)):
-        if isinstance(outputs, WorkerLostError):
-            raise OSError(f"{recipe.model}, with the parameters {members[position].tolist()}: {outputs}")
+        if isinstance(outputs, Failure):
+            raise OSError(f"{recipe.model}, with the parameters {members[position].tolist()}: {outputs.problem}")
         runs[position] = outputs
     return joined([runs[position] for position in range(len(members))])
 

@@ -66,6 +66,10 @@ def as_toml(value: object) -> str:
     return array.as_string()[1:-1]
 
 
+def as_overrides(values: Mapping[str, object] | None) -> dict[str, str]:
+    return {key: as_toml(value) for key, value in (values or {}).items()}
+
+
 def _plain(value: Any) -> Any:
     match value:
         case Period():

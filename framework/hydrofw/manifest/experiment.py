@@ -3,7 +3,6 @@
 from itertools import combinations
 from pathlib import Path
 
-import attrs
 import numpy as np
 from attrs import frozen
 
@@ -48,11 +47,10 @@ class Periods:
             raise InputError(
                 "give at least one of calibration, validation and test, as in calibration = [2001-01-01, 2020-12-31]"
             )
-        named = self.scored | ({"warm_up": self.warm_up} if self.warm_up else {})
         problems = Problems(
-            f"periods overlap: {first} ({named[first]}) and {second} ({named[second]}); end one before the other starts"
-            for first, second in combinations(named, 2)
-            if named[first].overlaps(named[second])
+            f"periods overlap: {first} ({one}) and {second} ({other}); end one before the other starts"
+            for (first, one), (second, other) in combinations(self.named.items(), 2)
+            if one.overlaps(other)
         )
         if self.warm_up and self.warm_up.start > self.span.start:
             problems.append(f"warm_up ({self.warm_up}) must come before the other periods")
@@ -65,9 +63,12 @@ class Periods:
 
     @property
     def scored(self) -> dict[str, Period]:
-        return {
-            name: period for name, period in attrs.asdict(self, recurse=False).items() if period and name != "warm_up"
-        }
+        return {name: period for name in ("calibration", "validation", "test") if (period := getattr(self, name))}
+
+    @property
+    def named(self) -> dict[str, Period]:
+        """The scored ones, and the warm-up if it is given."""
+        return self.scored | ({"warm_up": self.warm_up} if self.warm_up else {})
 
     def within(self, days: Days, *names: str) -> Bools:
         """[day] whether it lies in one of the named periods, which need not exist."""

@@ -8,7 +8,6 @@ from hydrofw.contracts.parameters import Priors
 from hydrofw.io.arrays import read_arrays
 from hydrofw.manifest.structuring import Structurer
 from hydrofw.physics.regionalisation import RegionalPriors
-from hydrofw.registry import Registry
 
 
 def read_priors(path: Path) -> Priors | RegionalPriors:
@@ -20,7 +19,7 @@ def read_priors(path: Path) -> Priors | RegionalPriors:
             document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         except (OSError, ValueError, RecursionError) as error:
             raise InputError(f"{error}; give a TOML file of priors in UTF-8, or a .npz file") from None
-        priors: Priors = Structurer(path.parent, Registry(())).build(Priors, document, "")
+        priors: Priors = Structurer(path.parent).build(Priors, document, "")
     return priors
 
 

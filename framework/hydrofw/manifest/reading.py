@@ -13,7 +13,7 @@ from hydrofw.contracts.digest import files_of, source_digest
 from hydrofw.contracts.errors import InputError, Problems, suggest
 from hydrofw.contracts.protocols import RECOMMENDED, Combiner, Dataset, LearnedModel, Metric, ProcessModel
 from hydrofw.manifest.calibration import Calibration
-from hydrofw.manifest.document import as_toml, parse, read_text
+from hydrofw.manifest.document import as_overrides, parse, read_text
 from hydrofw.manifest.experiment import Experiment
 from hydrofw.manifest.structuring import Structurer, options_of
 from hydrofw.registry import Plugin, Registry, discover
@@ -63,9 +63,8 @@ def read_manifest(
     path: Path | str, overrides: Mapping[str, object] | None = None, only: Sequence[str] = ()
 ) -> Manifest:
     """Raises InputError with every problem that shows without opening the data files."""
-    settings = {key: as_toml(value) for key, value in (overrides or {}).items()}
     names = [only] if isinstance(only, str) else only
-    return parse_manifest(read_text(Path(path)), Path(path).resolve(), settings, names, need_files=True)
+    return parse_manifest(read_text(Path(path)), Path(path).resolve(), as_overrides(overrides), names, need_files=True)
 
 
 def parse_manifest(
@@ -74,7 +73,7 @@ def parse_manifest(
     document, problems = parse(text, overrides, path), Problems()
     if "basins" in document:
         raise InputError(f"{path}: it has many basins; give it to `hydrofw batch` or `hydrofw train`")
-    structurer = Structurer(path.parent, discover(plugin_files(text, path, overrides)))
+    structurer = Structurer(path.parent, discover(plugin_files(document, path)))
     tables = {name: structurer.build(dict, document.pop(name, {}), name) for name in (*MODEL_TABLES, "calibration")}
     _add_recommended_set(structurer, tables["models"], tables["combiners"])
     names = [name for table in MODEL_TABLES for name in tables[table]]
@@ -112,10 +111,9 @@ def parse_manifest(
     return Manifest(path, text, dict(overrides), tuple(only), experiment, models, calibrations, metrics, *found)
 
 
-def plugin_files(text: str, path: Path, overrides: Mapping[str, str]) -> tuple[Path, ...]:
-    """The Python files that parsing this manifest runs."""
-    named = parse(text, overrides, path).get("plugins", [])
-    return tuple(Structurer(path.parent, Registry(())).build(tuple[Path, ...], named, "plugins"))
+def plugin_files(document: Mapping[str, Any], path: Path) -> tuple[Path, ...]:
+    """The Python files that reading this manifest runs."""
+    return tuple(Structurer(path.parent).build(tuple[Path, ...], document.get("plugins", []), "plugins"))
 
 
 def _add_recommended_set(structurer: Structurer, models: dict[str, Any], combiners: dict[str, Any]) -> None:
@@ -172,10 +170,9 @@ def _nearest(file: Path) -> str:
 def _unfit_names(experiment: Experiment, models: Sequence[str]) -> Iterable[str]:
     """Names become file names and column headings."""
     structures = [*experiment.reservoirs, *experiment.lakes, *experiment.abstractions, *experiment.transfers]
-    tables = {name: getattr(experiment, name) for name in ("gauges", "scenarios", "plants")}
-    for table, names in (
-        {"models": models, "reservoirs, lakes, abstractions and transfers": structures} | tables
-    ).items():
+    tables = {"models": models, "reservoirs, lakes, abstractions and transfers": structures}
+    tables |= {name: getattr(experiment, name) for name in ("gauges", "scenarios", "plants")}
+    for table, names in tables.items():
         taken = set({"models": TAKEN, "scenarios": ("reference",)}.get(table, ()))
         for name in names:
             folded = unicodedata.normalize("NFC", name).casefold()  # as macOS compares file names

@@ -40,7 +40,7 @@ def manifest_schema(registry: Registry) -> Schema:
 
 def _choice(plugins: dict[str, Plugin], beside: Schema | None = None) -> Schema:
     """A plugin's name, or a table in which `use` decides the other keys. `beside` are keys that all of them take."""
-    tables = {name: _table(plugin.factory, Registry(())) for name, plugin in plugins.items()}
+    tables = {name: _table(plugin.factory, Registry()) for name, plugin in plugins.items()}
     use = {"enum": list(plugins), "description": "\n".join(f"{name}: {p.summary}" for name, p in plugins.items())}
     cases = [
         {

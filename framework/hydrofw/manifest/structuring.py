@@ -13,29 +13,11 @@ import attrs
 
 from hydrofw.contracts.errors import InputError, Problems, located, suggest
 from hydrofw.contracts.period import Period
-from hydrofw.contracts.postprocessing import PostProcessor
-from hydrofw.contracts.protocols import (
-    Combiner,
-    ForcingProvider,
-    ForecastProvider,
-    LearnedModel,
-    Metric,
-    Optimiser,
-    ProcessModel,
-)
-from hydrofw.registry import Plugin, Registry
+from hydrofw.contracts.protocols import ForecastProvider, LearnedModel, ProcessModel
+from hydrofw.registry import KINDS, Plugin, Registry
 
-PLUGIN_KINDS: dict[Any, str] = {
-    ForcingProvider: "forcing",
-    ForecastProvider: "forcing",
-    ProcessModel | LearnedModel: "model",
-    ProcessModel: "model",
-    LearnedModel: "model",
-    Combiner: "combiner",
-    Optimiser: "optimiser",
-    Metric: "metric",
-    PostProcessor: "postprocessor",
-}
+PLUGIN_KINDS: dict[Any, str] = {protocol: kind for kind, (_, protocols) in KINDS.items() for protocol in protocols}
+PLUGIN_KINDS[ProcessModel | LearnedModel] = "model"
 DEFAULT_USE: dict[Any, str] = {ForecastProvider: "forecast_table"}
 """The plugin of a table that has no `use`."""
 PLAIN: dict[Any, tuple[str, tuple[type, ...]]] = {
@@ -99,7 +81,7 @@ def _shown(value: object) -> str:
 class Structurer:
     folder: Path
     """What paths are relative to."""
-    registry: Registry
+    registry: Registry = attrs.Factory(Registry)
     files: dict[str, Path] = attrs.Factory(dict)
     """Every path met so far, by key."""
     plugins: dict[str, Plugin] = attrs.Factory(dict)

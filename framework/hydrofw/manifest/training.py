@@ -77,7 +77,7 @@ def read_plan(path: Path, overrides: Mapping[str, str]) -> TrainingPlan:
         raise InputError(f"{found[0]}: each basin brings its own; give [[basins]] tables in its place")
     if isinstance(model := document.setdefault("model", {}), dict):
         model.setdefault("use", "regional")
-    structurer = Structurer(path.parent, discover(plugin_files(text, path, overrides)))
+    structurer = Structurer(path.parent, discover(plugin_files(document, path)))
     plan: TrainingPlan = structurer.build(TrainingPlan, {k: v for k, v in document.items() if k not in theirs}, "")
     if written and any(each.manifest for each in plan.basins):
         raise InputError(

@@ -24,7 +24,7 @@ from hydrofw.inputs.loading import Data, controlled, read
 from hydrofw.manifest.reading import Manifest, read_manifest
 from hydrofw.quality.control import control_values
 from hydrofw.regulation.operation import Regulation
-from hydrofw.store.folder import Folder, open_folder
+from hydrofw.store.folder import Folder
 
 TOLERANCE = 1e-6
 """Of the largest value: rounding in float32 may differ with the length of a batch."""
@@ -48,11 +48,8 @@ def audit(
     data = controlled(measured, overrules)
     tested = np.flatnonzero(data.within("test"))
     cuts = [int(tested[int(share * (len(tested) - 1))]) for share in CUTS]
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        open_folder(Path(scratch, "a")) as folder,
-        open_folder(Path(scratch, "b")) as other,
-    ):
+    with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
+        folder, other = Folder(Path(first)), Folder(Path(second))
         models = fit_all(checked, data, plan_all(checked, data), folder, screen)
         screen.say("Fitting again, with the test period's discharge multiplied by 100.")
         factor = np.where(data.within("test"), 100, 1)[:, None]

@@ -10,7 +10,7 @@ from hydrofw.fitting.fitted import FittedModels
 from hydrofw.fitting.regulated import with_regulation
 from hydrofw.fitting.storage import load_models
 from hydrofw.inputs.loading import Data
-from hydrofw.manifest.document import as_toml
+from hydrofw.manifest.document import as_overrides, as_toml, parse
 from hydrofw.manifest.reading import Manifest, parse_manifest, plugin_files
 from hydrofw.regulation.operation import load_regulation
 from hydrofw.regulation.records import stored_records
@@ -51,9 +51,9 @@ def stored_manifest(
 ) -> Manifest:
     """`weather` files take the place of the forcing's, in order."""
     stored, path = run.record["manifest"], manifest_path(folder, run.record)
-    settings = stored["set"] | {key: as_toml(value) for key, value in (overrides or {}).items()}
+    settings = stored["set"] | as_overrides(overrides)
     if not trust_plugins:
-        require_consent(folder, plugin_files(stored["text"], path, settings))
+        require_consent(folder, plugin_files(parse(stored["text"], settings, path), path))
     manifest = parse_manifest(stored["text"], path, settings, stored["only"])
     if weather:
         keys = [key for key in manifest.files if key.startswith("forcing.")]

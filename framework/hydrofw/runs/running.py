@@ -14,7 +14,7 @@ from hydrofw.contracts.period import DAYS_PER_YEAR, Period
 from hydrofw.contracts.screen import SILENT, Screen
 from hydrofw.inputs.loading import load
 from hydrofw.io.files import inside
-from hydrofw.manifest.reading import Manifest, plugin_files, read_manifest
+from hydrofw.manifest.reading import Manifest, read_manifest
 from hydrofw.quality import findings
 from hydrofw.runs.provenance import provenance
 from hydrofw.store.consent import remember
@@ -43,7 +43,7 @@ def run(
     """
     checked = read_manifest(manifest, overrides, only)
     experiment, root = checked.experiment, Path(out) if out else Path("runs", checked.path.stem)
-    remember(plugin_files(checked.text, checked.path, checked.overrides))
+    remember(experiment.plugins)
     with screen.task("reading the data"):
         data = load(experiment, screen)
         record = provenance(checked, data, root)

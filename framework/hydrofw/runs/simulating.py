@@ -57,8 +57,6 @@ def simulate(
     flows = predict_all(models, data.basin, forcing)
     tables = by_gauge(data.basin, forcing.days, {name: each.discharge for name, each in flows.items()}, period)
     if out:
-        if (Path(out) / "run.json").exists():
-            raise InputError(f"{out}: this is a run folder; choose another --out")
         names = ("discharge", "models", "quality.csv", *(f"discharge/{name}.csv" for name in tables))
         with open_folder(Path(out), names) as folder:
             folder.table("quality.csv", table(sound.findings))

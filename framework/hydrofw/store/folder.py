@@ -12,6 +12,7 @@ import pandas as pd
 from attrs import Factory, field, frozen
 
 from hydrofw.contracts.digest import digest, file_digest
+from hydrofw.contracts.errors import InputError
 from hydrofw.io.files import inside, replacing
 from hydrofw.store.ledger import Ledger
 from hydrofw.store.locks import writing
@@ -124,6 +125,8 @@ def _field(value: object) -> str:
 @contextmanager
 def open_folder(root: Path, names: tuple[str, ...] = ()) -> Iterator[SharedFolder]:
     """Claim a folder, in order to write anew the files and subfolders of these names."""
+    if (root / "run.json").exists():
+        raise InputError(f"{root}: it holds a single run, whose results would be overwritten; choose another --out")
     folder = SharedFolder(root)
     folder.ledger.refuse_strangers(names)
     with writing(root):

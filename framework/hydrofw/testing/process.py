@@ -125,8 +125,7 @@ def restart(case: Case) -> None:
 
 def water_balance(case: Case) -> None:
     balance, shape = case.whole.balance, case.whole.discharge.shape
-    require(balance, "the simulation has no balance, without which the report cannot say where the water went")
-    assert balance
+    assert balance, "the simulation has no balance, without which the report cannot say where the water went"
     require_shape(balance.precipitation, shape, "the balance's precipitation")
     require_shape(balance.evaporation, shape, "the balance's evaporation")
     runoff = to_depth(case.whole.discharge.sum(axis=0), case.basin.gauge_area)

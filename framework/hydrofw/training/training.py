@@ -19,15 +19,14 @@ from hydrofw.contracts.learning import Context
 from hydrofw.contracts.pretraining import Example, Pretrainable
 from hydrofw.contracts.protocols import ProcessModel
 from hydrofw.contracts.screen import SILENT, Screen
-from hydrofw.io.files import DiskFullError
-from hydrofw.manifest.document import as_toml
+from hydrofw.manifest.document import as_overrides
 from hydrofw.manifest.training import TrainingPlan, read_plan
 from hydrofw.store.folder import SharedFolder, open_folder
 from hydrofw.store.ledger import PRIVATE
 from hydrofw.training import scoring
 from hydrofw.training.process_models import PriorTraining, WithPriors
 from hydrofw.training.resuming import LEARNED, learn
-from hydrofw.workers import WorkerLostError, open_pool
+from hydrofw.workers import Failure, attempt, open_pool
 
 FILES = ("weights.npz", "basins.csv", "scores.csv", "report.html")
 HELD_OUT, HELD_OUT_SHARES = 15, (0.1, 0.25)
@@ -35,6 +34,7 @@ HELD_OUT, HELD_OUT_SHARES = 15, (0.1, 0.25)
 
 Result = TypeVar("Result")
 Row = dict[str, Any]
+Reader = Callable[[], TrainingPlan]
 
 
 @frozen(eq=False)
@@ -53,21 +53,19 @@ class Trained:
 class Workers:
     """Each reads the manifest itself, since a local plugin's classes cannot be sent."""
 
-    read: Callable[[], TrainingPlan]
+    read: Reader
     count: int | None
     scheduler: str | None
     screen: Screen
 
-    def each(
-        self, title: str, work: Callable[[TrainingPlan, Site], Result], sites: Sequence[Site]
-    ) -> list[Result | str]:
+    def each(self, title: str, work: Callable[[Reader, Site], Result], sites: Sequence[Site]) -> list[Result | str]:
         """Each basin's result or problem. The workers end with it, so that they hold no memory during the training."""
         if not sites:
             return []
         found: dict[int, Result | str] = {}
         with open_pool(self.count, self.scheduler, len(sites)) as pool, self.screen.task(title) as progress:
-            for at, result in pool.each(partial(_attempt, work, self.read), sites):
-                found[at] = str(result) if isinstance(result, WorkerLostError) else result
+            for at, result in pool.each(partial(attempt, partial(work, self.read)), sites):
+                found[at] = result.problem if isinstance(result, Failure) else result
                 progress(len(found), len(sites))
         return [found[at] for at in range(len(sites))]
 
@@ -85,7 +83,7 @@ def train(
 
     Local workers import the calling script, which must therefore call this under `if __name__ == "__main__":`.
     """
-    path, settings = Path(manifest).resolve(), {key: as_toml(value) for key, value in (overrides or {}).items()}
+    path, settings = Path(manifest).resolve(), as_overrides(overrides)
     plan, root = read_plan(path, settings), Path(out or Path("runs", path.stem))
     pool = Workers(partial(read_plan, path, settings), workers, scheduler, screen)
     model, roles = _trainee(plan), _roles(plan, list_sites(plan, path, settings))
@@ -167,32 +165,18 @@ def _read(roles: Sequence[tuple[Site, str]], pool: Workers) -> tuple[pd.DataFram
     return basins.astype(dict.fromkeys(texts, "str")).fillna(dict.fromkeys(texts, "")), examples
 
 
-def _summaries(plan: TrainingPlan, site: Site) -> list[tuple[Row, Example | None]]:
+def _summaries(read: Reader, site: Site) -> list[tuple[Row, Example | None]]:
     training = site.load().outside_test()
     counts, short = np.isfinite(training.target).sum(axis=0), f"{FEWEST_DAYS} days of discharge are needed"
     if counts.max() < FEWEST_DAYS:
         raise InputError(f"{short} outside the test period, but there are {counts.max()}")
-    parts = counts.tolist(), signs_of_regulation(training), _trainee(plan).summarise(training)
+    parts = counts.tolist(), signs_of_regulation(training), _trainee(read()).summarise(training)
     return [
         ({"gauge": gauge.name, "days": days, "regulated": signs}, Example(summary, bool(signs)))
         if days >= FEWEST_DAYS
         else ({"gauge": gauge.name, "days": days, "problem": f"{short} at {gauge.name}"}, None)
         for gauge, days, signs, summary in zip(training.inputs.basin.gauges, *parts, strict=True)
     ]
-
-
-def _attempt(
-    work: Callable[[TrainingPlan, Site], Result], read: Callable[[], TrainingPlan], site: Site
-) -> Result | str:
-    """Its result or its problem: one basin's bad files must not end hours of work on the others."""
-    try:
-        return work(read(), site)
-    except DiskFullError:
-        raise
-    except InputError as error:
-        return "; ".join(error.problems)
-    except Exception as error:  # a damaged file or a stranger's plugin may fail in any way
-        return f"{type(error).__name__}: {error}"
 
 
 def _scored(plan: TrainingPlan, roles: Sequence[tuple[Site, str]], basins: pd.DataFrame) -> list[Site]:
@@ -214,8 +198,8 @@ def _score(sites: Sequence[Site], work: Path, pool: Workers) -> pd.DataFrame:
     return table.sort_values(["region", "basin"], kind="stable", ignore_index=True)
 
 
-def _scores(work: Path, plan: TrainingPlan, site: Site) -> list[Row]:
-    gauged, folder = site.load(), SharedFolder(work)
+def _scores(work: Path, read: Reader, site: Site) -> list[Row]:
+    plan, gauged, folder = read(), site.load(), SharedFolder(work)
     if not folder.ledger.owns(name := f"{digest(gauged)}.json"):
         (work / name).unlink(missing_ok=True)
         model = _trainee(plan)
