@@ -1,4 +1,4 @@
-"""Test-year skill with default settings. Usage: python skill.py FOLDER [basins] [camels] [elsewhere]
+"""Test-year skill with default settings. Usage: python skill.py FOLDER [recommended] [basins] [camels] [elsewhere]
 
 The runs stay in FOLDER, so a second call only prints.
 """
@@ -18,6 +18,14 @@ def print_scores(title, run, metric="nse"):
     rows = run.scores.query("period == 'test' and metric == @metric").fillna({"lead": 0})
     print(f"\n{title}: {metric} by lead (0 is the simulation)")
     print(rows.pivot_table("value", ["gauge", "model"], "lead", sort=False).round(4), flush=True)
+
+
+def recommended(folder):
+    unnamed = dict.fromkeys(("models", "combiners", "calibration"))
+    for name in ("gletsch", "sitter", "budhi-gandaki"):
+        run = hydrofw.run(MANIFESTS / f"{name}.toml", folder / f"{name}-recommended", overrides=unnamed)
+        for metric in ("nse", "coverage90", "crps"):
+            print_scores(name, run, metric)
 
 
 def basins(folder):
@@ -65,6 +73,6 @@ def elsewhere(folder):
 
 
 if __name__ == "__main__":
-    for part in (basins, camels, elsewhere):
+    for part in (recommended, basins, camels, elsewhere):
         if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
             part(Path(sys.argv[1]))
