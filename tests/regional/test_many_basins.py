@@ -24,6 +24,8 @@ def test_one_manifest_trains_and_runs_all_basins_and_the_planted_faults_come_fir
     stack["discharge"][3] *= np.where(stack["time"].dt.dayofweek == 6, 0.88, 1)
     stack["discharge"][4, 500:620] = 3.21
     stack["temperature"][5, -400:] = np.nan
+    stack["discharge"][6] *= np.where(test, 0.4, 1)
+    stack["discharge"][6, -280:] = np.nan
     stack.to_netcdf(folder / "alps.nc")
 
     status, said = cli("batch", manifest, "--out", folder / "all", "--workers", 1)
@@ -37,6 +39,7 @@ def test_one_manifest_trains_and_runs_all_basins_and_the_planted_faults_come_fir
         "alps_b3": {"unnatural flow"},
         "alps_b4": {"data left out"},
         "alps_b5": {"unchecked"},
+        "alps_b6": {"unchecked"},
     }
     assert "1. alps_b1 (Elv 1) Failure: precipitation is -9999" in said
     assert "2. alps_b2 (Elv 2)" in batch.report.read_text(encoding="utf-8")

@@ -18,6 +18,8 @@ ERROR_RATIO, BEST_EXPECTED = 2, 0.95
 MISSED = 0.25
 """The share of days outside the 90 % interval from which it does not hold."""
 LEFT_OUT_DAYS = 30
+FEWEST_TEST_DAYS = 300
+"""The NSE of one season, such as a flat winter, says little of the year."""
 FEWEST_CASES = 5
 """For their median NSE to stand as what is expected of a model that has no expectation of its own."""
 HEAVIEST, FAILURE = 4.0, 100.0
@@ -57,9 +59,10 @@ def review(run: Run) -> Review:
     concerns, skills = [*_quality(run), *_unnatural(run), *_unlike(run)], []
     for gauge in run.gauges:
         period = judged_period(run, gauge)
-        if period not in ("test", "validation") or not (models := ranking(run, gauge)):
-            if period:
-                concerns.append(Concern("unchecked", 1, "It has no discharge in a test period.", gauge))
+        days = run.record["gauges"][gauge]["observed_days"].get(period, 0) * (period != "calibration")
+        if not period or days < FEWEST_TEST_DAYS or not (models := ranking(run, gauge)):
+            detail = f"It has {days:,} test days of discharge, and judging takes {FEWEST_TEST_DAYS}."
+            concerns += [Concern("unchecked", 1, detail, gauge)] if period and days < FEWEST_TEST_DAYS else []
             continue
         model = models[0]
         scores = scores_at(run, gauge, period).reindex(index=[model, "climatology"], columns=["nse", "coverage90"])

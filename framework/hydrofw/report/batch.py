@@ -169,4 +169,8 @@ def _each_run(batch: Batch) -> Section | None:
 
 
 def _folded(table: Table) -> Block:
-    return table if len(table.rows) <= ROWS_UNFOLDED else Group(f"{len(table.rows):,} rows", [table], folded=True)
+    return (
+        table
+        if len(table.rows) <= ROWS_UNFOLDED
+        else Group(f"{table.title or 'All'}: {len(table.rows):,} rows", [table], folded=True)
+    )
