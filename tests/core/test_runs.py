@@ -40,7 +40,7 @@ def test_gaps_are_masked_and_counted(project):
     run = project.run()
     assert run.record["gauges"]["outlet"]["observed_days"]["calibration"] == 1096 - 15
     assert set(run.scores.query("model == 'gdm' and period == 'calibration'")["days"]) == {1096 - 15}
-    assert any("15 calibration days" in note for note in run.record["notes"])
+    assert any("1,081 of 1,096 calibration days" in note for note in run.record["notes"])
 
 
 def test_a_simulation_with_nan_is_a_failed_evaluation(project):
@@ -230,7 +230,7 @@ def test_a_full_disk_is_a_clear_error_and_the_fit_is_kept(project, cli, monkeypa
     with monkeypatch.context() as patch:
         patch.setattr(np, "savez", full)
         status, printed = cli("run", project.manifest, "--out", project.out)
-    assert (status, "No space left" in printed, ".npz" in printed) == (1, True, True)
+    assert (status, "the disk is full" in printed, ".npz" in printed) == (1, True, True)
     assert not list(project.out.rglob("*partial*"))
     assert "gdm: unchanged" in cli("run", project.manifest, "--out", project.out)[1]
 

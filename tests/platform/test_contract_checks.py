@@ -8,7 +8,7 @@ import pytest
 import xarray as xr
 from attrs import evolve, frozen
 
-from hydrofw import Balance, Flows, Parameter, Period, Simulation, Space, testing
+from hydrofw import Balance, Flows, LearnedModel, Parameter, Period, ProcessModel, Simulation, Space, testing
 from hydrofw.manifest.structuring import PLUGIN_KINDS, Structurer
 from hydrofw.registry import discover
 
@@ -19,6 +19,7 @@ TINY = {"epochs": 1, "units": 4, "window": 10, "folds": 1, "seeds": 1}
 
 def build(kind, table, folder=None):
     protocol = next(protocol for protocol, name in PLUGIN_KINDS.items() if name == kind)
+    protocol = ProcessModel | LearnedModel if kind == "model" else protocol
     return Structurer(folder, REGISTRY).build(protocol, table, kind)
 
 

@@ -10,7 +10,7 @@ import hydrofw
 from hydrofw.scenarios.bridging import bridged
 from hydrofw.scenarios.disaggregation import at_sources, basin_mean
 from hydrofw.scenarios.quantile_mapping import corrected, map_precipitation, map_temperature, probabilities
-from hydrofw.scenarios.spread import sources_of_spread
+from hydrofw.scenarios.spread import PLACE, changes
 
 
 def weather(first, last, seed=0, wet=0.4, depth=8.0, noise=3.0):
@@ -92,6 +92,12 @@ def test_a_bridge_moves_from_the_climate_before_it_to_the_one_after():
 
 
 def test_spread_is_split_between_climate_models_and_parameters():
-    values = np.add.outer([-10.0, 0, 10], [-1, 1])
-    assert sources_of_spread(values) == pytest.approx({"climate_sd": 10, "parameter_sd": np.sqrt(2)})
-    assert np.isnan(sources_of_spread(values[:1])["climate_sd"])
+    rows = [
+        {"climate_model": model, "set": at, "period": period, "mean": 100 + (climate + own) * (period == "later")}
+        for model, climate in zip("abc", (-10.0, 0, 10), strict=True)
+        for period in ("reference", "later")
+        for at, own in enumerate((-1, 1))
+    ]
+    members = pd.DataFrame(rows).assign(**dict.fromkeys(PLACE, "one"))
+    assert [*changes(members).loc[0, ["climate_sd", "parameter_sd"]]] == pytest.approx([10, np.sqrt(2)])
+    assert np.isnan(changes(members[:4]).loc[0, "climate_sd"])
