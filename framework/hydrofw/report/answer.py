@@ -56,7 +56,8 @@ def expectation(run: Run, gauge: str) -> Callout:
     models = run.record["models"]
     notes = [note for member in models[run.recommended]["members"] for note in models[member]["notes"]]
     if unlike := [note for note in notes if note.startswith(f"Gauge {gauge} is unlike")]:
-        return Callout("Other basins do not show what error to expect here. It may be far larger.", unlike, "doubtful")
+        advice = "Go by the test period." if judged_period(run, gauge) == "test" else "It may be far larger."
+        return Callout(f"Other basins do not show what error to expect here. {advice}", unlike, "doubtful")
     expected = run.table(f"models/{run.recommended}/fitted/expected.csv")
     now, later = expected[expected["gauge"] == gauge].to_dict("records")
     nse, lowest = (figure(now[name], ".2f") for name in ("nse", "nse_worst_tenth"))
