@@ -123,7 +123,10 @@ class Table:
         return found[0]
 
     def _texts(self, column: int) -> Texts:
-        codes, distinct = pd.factorize(self.body[column].to_numpy(), use_na_sentinel=False)
+        written = self.body[column].to_numpy()
+        if pd.api.types.infer_dtype(written, skipna=False) == "string":
+            return np.array(list(map(str.strip, written)), object)
+        codes, distinct = pd.factorize(written, use_na_sentinel=False)
         return np.array([cells.text(cell) for cell in distinct.tolist()], object)[codes]
 
     def _parse(self, column: int, marks: Collection[str], traces: bool) -> Floats:
