@@ -134,9 +134,10 @@ def independent_values(evidence: Mapping[str, Observations]) -> dict[str, float]
 def _discharge(suffix: str, seen: Observations, data: Data) -> Piece:
     flow, simulated = seen.values, seen.counterpart(data.forcing.days)
     mean = max(flow.mean(), float(to_discharge(DRY_MM, data.basin.gauge_area[seen.gauge or 0])))
+    trickle = float(mean / 100)
 
     def logarithm(values: Floats) -> Floats:
-        return np.asarray(np.log(np.maximum(values, 0) + float(mean / 100)))
+        return np.asarray(np.log(np.maximum(values, 0) + trickle))
 
     terms = (
         _term("{}" + suffix, flow, simulated, True),
@@ -147,7 +148,7 @@ def _discharge(suffix: str, seen: Observations, data: Data) -> Piece:
     error = GAUGING_ERROR * flow if seen.uncertainty is None else np.full(len(flow), seen.uncertainty)
     noise = np.array([np.mean(error**2), np.mean((logarithm(flow + error) - logarithm(flow)) ** 2)])
     # On a river that is mostly dry, the logarithms of the dry days would make a simulation without water the best.
-    weights = FLOW_WEIGHTS / variances * [1, np.mean(flow > mean / 100) ** 4]
+    weights = FLOW_WEIGHTS / variances * [1, np.mean(flow > trickle) ** 4]
     return Piece(terms, weights, DAILY_MISFIT * seen.span_days**-0.3, float(noise @ weights))
 
 

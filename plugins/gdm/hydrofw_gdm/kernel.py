@@ -75,7 +75,8 @@ def advance(timeline: Timeline, ground: Ground, catchments: Catchments, arrays: 
         open_day(day, timeline, ground, surface)
         _collect(ground, catchments, surface, parameters, stores)
         _accumulate(catchments, stores.collected)
-        _accumulate(catchments, stores.traced_collected)
+        if tracing(surface):
+            _accumulate(catchments, stores.traced_collected)
         for gauge in range(len(catchments.discharge)):
             _route(day, gauge, catchments, parameters, stores, flows)
             if tracing(surface):

@@ -52,9 +52,14 @@ def precipitation_gain(attributes: Attributes) -> Floats:
     return np.asarray(np.exp(PRECIPITATION_GRADIENT * rise * (1 - attributes.reanalysis)))
 
 
+def basin_precipitation(attributes: Attributes) -> Floats:
+    """[series] the mean in mm/d, at the basin's elevation."""
+    return attributes.precipitation * precipitation_gain(attributes)
+
+
 def water_unit(attributes: Attributes) -> Floats:
     """[series] mm/d."""
-    return np.asarray(np.maximum(attributes.precipitation * precipitation_gain(attributes), DRIEST))
+    return np.asarray(np.maximum(basin_precipitation(attributes), DRIEST))
 
 
 def biased(attributes: Attributes, wetting: Floats, warming: Floats) -> Attributes:

@@ -17,6 +17,8 @@ WAVES, PERIODS = 8, (8.0, 800.0)
 """A member's rank wanders as a sum of so many waves, with periods between these, in days."""
 LASTING = np.array([(0, 12, 365), (0.35, 0.15, 0.07)])
 """By days with discharge, the share of the error's variance that is a lasting bias."""
+HALF_GAUGED = 12
+"""With so many days of discharge, a river counts as half gauged."""
 OWN_DAYS = 200
 """With so many days of discharge, a river's own errors count as much as the network's expectation."""
 WIDER_OUTSIDE, WIDEST = 0.25, 2.0
@@ -34,7 +36,7 @@ def width_factor(days: int, needed: Floats, excess: Floats, widening: Floats) ->
     `needed` is the factor that would have covered each held-out day, `excess` is how far each attribute lies outside
     the training range, and `widening` is what held-out basins asked for.
     """
-    expected = GAUGED_REACH ** (days / (days + 12)) * min(1 + WIDER_OUTSIDE * math.hypot(*excess), WIDEST)
+    expected = GAUGED_REACH ** (days / (days + HALF_GAUGED)) * min(1 + WIDER_OUTSIDE * math.hypot(*excess), WIDEST)
     trust = len(needed) / (len(needed) + OWN_DAYS)
     own = max(float(np.quantile(needed, 0.9)), 0.05) if len(needed) else 1.0
     return float(expected ** (1 - trust) * own**trust * by_record(days, widening))
@@ -42,7 +44,7 @@ def width_factor(days: int, needed: Floats, excess: Floats, widening: Floats) ->
 
 def doubt(days: int, excess: Floats) -> float:
     """From 0 to 1. It is a half one standard deviation outside the training range, and fades with days of discharge."""
-    return float(excess @ excess / (1 + excess @ excess) * 12 / (days + 12))
+    return float(excess @ excess / (1 + excess @ excess) * HALF_GAUGED / (days + HALF_GAUGED))
 
 
 def pooled_reach(discharge: Floats, reach: Floats) -> Floats:

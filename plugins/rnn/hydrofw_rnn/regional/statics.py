@@ -7,7 +7,7 @@ import numpy as np
 from attrs import frozen
 
 from hydrofw import Attributes, Floats
-from hydrofw_rnn.regional.features import DRIEST, precipitation_gain, water_unit
+from hydrofw_rnn.regional.features import DRIEST, basin_precipitation, water_unit
 
 
 class Static(NamedTuple):
@@ -18,10 +18,6 @@ class Static(NamedTuple):
     """Makes its spread among basins roughly even."""
 
 
-def _precipitation(attributes: Attributes) -> Floats:
-    return attributes.precipitation * precipitation_gain(attributes)
-
-
 STATICS = (
     Static("area", "km²", lambda each: each.area, np.log),
     Static("distance from the equator", "°", lambda each: np.abs(each.latitude)),
@@ -29,7 +25,7 @@ STATICS = (
     Static("relief", "m", lambda each: each.relief, lambda value: np.log(value + 50)),
     Static("relief over width", "m/km", lambda each: (each.relief + 50) / np.sqrt(each.area), np.log),
     Static("glacier fraction", "", lambda each: each.glacier_fraction, np.sqrt),
-    Static("precipitation", "mm/d", _precipitation, lambda value: np.log(np.maximum(value, DRIEST))),
+    Static("precipitation", "mm/d", basin_precipitation, lambda value: np.log(np.maximum(value, DRIEST))),
     Static("mean temperature", "°C", lambda each: each.temperature),
     Static("annual temperature range", "°C", lambda each: each.temperature_range),
     Static("aridity", "", lambda each: (each.pet + 0.1) / water_unit(each), np.log),
